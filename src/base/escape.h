@@ -1,0 +1,20 @@
+/* Keeps text from a model harmless on a terminal and valid in JSON. */
+#ifndef ONNXED_BASE_ESCAPE_H
+#define ONNXED_BASE_ESCAPE_H
+
+#include "base/buffer.h"
+
+/* The length of the well-formed UTF-8 sequence that starts `text`, or 0. */
+size_t utf8_decode(Str text, uint32_t *code_point);
+void utf8_encode(Buffer *out, uint32_t code_point);
+
+/* Whether a code point could move the cursor, start an escape sequence or reorder a line. */
+bool is_control_code(uint32_t code_point);
+
+/* Appends `text` with control codes and malformed UTF-8 written as \n, \t or \xHH. */
+void escape_for_terminal(Buffer *out, Str text);
+
+/* Appends a quoted JSON string. A malformed byte HH becomes the text \xHH. */
+void escape_for_json(Buffer *out, Str text);
+
+#endif

@@ -1,0 +1,43 @@
+/* The context of one call into the engine: scratch memory, its error, notices and progress. */
+#ifndef ONNXED_BASE_JOB_H
+#define ONNXED_BASE_JOB_H
+
+#include "base/str.h"
+
+enum { JOB_MESSAGE_SIZE = 2048 };
+
+typedef struct {
+    /* Returns false to cancel. `total` is 0 when unknown. */
+    bool (*report)(void *user, const char *task, uint64_t done, uint64_t total);
+    void *user;
+} Progress;
+
+/* A zeroed Job is ready. Messages are one line of raw bytes: whoever shows them escapes them. */
+typedef struct {
+    Arena scratch;
+    Progress progress;
+    StrList notices;
+    char message[JOB_MESSAGE_SIZE];
+} Job;
+
+void job_set_message(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Sets the message and yields the status: `return FAIL(job, STATUS_REFUSED, "...")`. */
+#define FAIL(job, status, ...) (job_set_message((job), __VA_ARGS__), (status))
+
+/* Puts "CONTEXT: " before the message, as an error passes up. */
+void job_add_context(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The message that goes with a failed call's status. */
+const char *job_message(const Job *job, Status status);
+
+/* Tells the user something that is no failure. */
+void job_notice(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Reports progress, and returns STATUS_CANCELLED if asked to stop. Cheap, but not per element. */
+MUST_CHECK Status job_progress(Job *job, const char *task, uint64_t done, uint64_t total);
+
+/* Frees the scratch memory and the notices. The job can be used again. */
+void job_clear(Job *job);
+
+#endif

@@ -1,0 +1,58 @@
+/* Byte strings with a length, since a name in a model may hold any byte. */
+#ifndef ONNXED_BASE_STR_H
+#define ONNXED_BASE_STR_H
+
+#include "base/list.h"
+
+#include <stdarg.h>
+
+/* A zeroed Str is empty. Those made in an arena are also followed by a NUL. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Str;
+
+typedef LIST(Str) StrList;
+
+#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+/* The same for a static initializer. */
+#define STR_INIT(literal)                                                                          \
+    {                                                                                              \
+        "" literal, sizeof(literal) - 1                                                            \
+    }
+/* The arguments for printf's "%.*s". */
+#define STR_ARG(str) (int)(str).size, ((str).data ? (str).data : "")
+
+Str str_from(const char *text);                   /* NULL gives the empty string. */
+Str str_slice(Str str, size_t start, size_t end); /* Clamps both bounds. */
+Str str_trim(Str str);
+
+bool str_equal(Str a, Str b);
+bool str_is(Str a, const char *b);
+bool str_is_any_case(Str a, const char *b);
+/* Whether `word` is one of the blank-separated words: str_is_one_of(op, "Add Mul"). */
+bool str_is_one_of(Str word, const char *words);
+bool str_starts_with(Str str, Str prefix);
+bool str_ends_with(Str str, Str suffix);
+bool str_contains(Str str, Str part);
+int str_compare(Str a, Str b);
+uint64_t str_hash(Str str);
+
+/* Moves past `prefix` if `*str` starts with it. */
+bool str_skip(Str *str, const char *prefix);
+/* Splits at the first `separator`. Without one, `before` is all and `after` is empty. */
+bool str_split(Str str, char separator, Str *before, Str *after);
+/* Takes the text up to the next `separator` off `*rest`. False when nothing is left. */
+bool str_next(Str *rest, char separator, Str *part);
+
+/* Both take the whole string or fail, and ignore the locale. */
+bool str_to_int(Str str, int64_t *value);
+bool str_to_double(Str str, double *value);
+
+/* These give the empty string on failure and mark the arena. */
+Str str_copy(Arena *arena, Str str);
+Str str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+Str str_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+Str str_join(Arena *arena, StrList parts, const char *separator);
+
+#endif

@@ -1,0 +1,18 @@
+/* Reads text files as people save them. */
+#ifndef ONNXED_BASE_TEXTFILE_H
+#define ONNXED_BASE_TEXTFILE_H
+
+#include "base/job.h"
+
+/* Gives UTF-8 with \n line ends from UTF-8 or UTF-16, with or without a byte-order mark or CRs. */
+MUST_CHECK Status text_normalize(Job *job, Arena *arena, Str bytes, Str *text);
+
+/* Reads and normalizes a whole file or stream. `name` is what errors call the stream. */
+MUST_CHECK Status text_read_file(Job *job, Arena *arena, const char *path, Str *text);
+MUST_CHECK Status text_read_stream(Job *job, Arena *arena, int descriptor, const char *name,
+                                   Str *text);
+
+/* The length of the typographic quote that starts `text`, or 0. */
+size_t text_typographic_quote(Str text);
+
+#endif

@@ -1,0 +1,36 @@
+/* Splits scripts, rc files and themes into lines of words, and quotes words for them. */
+#ifndef ONNXED_BASE_WORDS_H
+#define ONNXED_BASE_WORDS_H
+
+#include "base/buffer.h"
+#include "base/job.h"
+
+typedef struct {
+    Str text;     /* With quotes and escapes resolved; followed by a NUL. */
+    size_t start; /* Where the word begins in the line. */
+    bool quoted;  /* It begins with a quote, so it is never an option. */
+} Word;
+
+typedef LIST(Word) WordList;
+
+/* Splits one line in the job's scratch memory, dropping any comment. */
+MUST_CHECK Status words_split(Job *job, Str line, WordList *words);
+
+/* For completion: accepts an open quote, and ends with an empty word after a trailing blank. */
+MUST_CHECK Status words_split_partial(Job *job, Str line, WordList *words);
+
+/* Appends `word` so that splitting gives it back as one word that is no option. */
+void words_quote(Buffer *out, Str word);
+Str words_quoted(Arena *arena, Str word);
+
+/* Start with `Lines lines = {.rest = text};`. */
+typedef struct {
+    Str rest;
+    size_t number; /* Where the line just returned starts, from 1. */
+    size_t taken;
+} Lines;
+
+/* Takes the next line, joined with those that a final backslash continues it onto. */
+bool lines_next(Lines *lines, Arena *arena, Str *line);
+
+#endif

@@ -1,0 +1,134 @@
+/* What a command is, and what its handler receives. Parsing, completion, help and the manual all
+ * come from these descriptions. */
+#ifndef ONNXED_COMMAND_COMMAND_H
+#define ONNXED_COMMAND_COMMAND_H
+
+#include "command/page.h"
+#include "document/document.h"
+
+/* Decides how a word is checked, resolved and completed. */
+typedef enum {
+    PARAM_FLAG, /* An option without a value. */
+    PARAM_WORD,
+    PARAM_INT,
+    PARAM_NUMBER,
+    PARAM_CHOICE,    /* One of `choices`. */
+    PARAM_PAIR,      /* NAME=VALUE. */
+    PARAM_ATTRIBUTE, /* The same, where NAME is an attribute of the command's nodes. */
+    PARAM_PATH,
+    PARAM_PATH_PAIR, /* NAME=PATH. */
+    PARAM_OPERATOR,
+    PARAM_SCOPE,
+    PARAM_NODES,  /* Resolved before the handler runs, as are the next three. */
+    PARAM_NODE,   /* Exactly one. */
+    PARAM_VALUES, /* Each word is a value, or nodes that stand for their outputs. */
+    PARAM_VALUE,  /* Exactly one. */
+    PARAM_NAME,   /* Completed as a node or value, but left for the handler to look up. */
+} ParamKind;
+
+typedef enum { ARITY_ONE, ARITY_OPTIONAL, ARITY_SOME, ARITY_ANY } Arity;
+
+/* Operands are filled in order. A list of operands leaves words for the required ones after it, and
+ * stops at the first NAME=VALUE if a list of pairs follows. An option is never required: ARITY_ONE
+ * takes one word, and ARITY_SOME reads up to the next option. */
+typedef struct {
+    const char *name; /* "NODES" for an operand, "--from" for an option. */
+    ParamKind kind;
+    Arity arity;
+    const char *label; /* What an option's value is called: "VALUE". For a choice, its words. */
+    const char *help;
+} Param;
+
+/* A list that ends at a NULL name. */
+#define PARAMS(...) ((const Param[]){__VA_ARGS__, {0}})
+
+/* `--in SCOPE`, for every command that looks names up. */
+#define PARAM_IN                                                                                   \
+    {                                                                                              \
+        "--in", PARAM_SCOPE, ARITY_ONE, "SCOPE", "look only in this graph or function"             \
+    }
+
+typedef enum {
+    COMMAND_INSPECTS,     /* Needs a model and makes no history entry. */
+    COMMAND_EDITS,        /* Runs in a transaction, which is settled and committed for it. */
+    COMMAND_STANDS_ALONE, /* Works without a model too. */
+} CommandKind;
+
+typedef struct Call Call;
+
+typedef struct {
+    const char *name;
+    CommandKind kind;
+    const char *summary; /* One line, in the imperative, without a full stop. */
+    const char *details; /* Prose for `help NAME` and the manual; may be NULL. */
+    const char *example; /* A line that runs on the demo model. */
+    const Param *params; /* May be NULL. */
+    Status (*run)(Call *call);
+    /* Lays the reply out for people. Without one, an edit shows its summary and any other command
+     * gets page_add_record(). */
+    void (*render)(Page *page, const Record *reply);
+} Command;
+
+typedef struct {
+    const char *section; /* Inspect, Edit, Rewrite, Run or Teach. */
+    const Command *commands;
+    size_t count;
+} CommandGroup;
+
+#define COMMAND_GROUP(section, commands)                                                           \
+    {                                                                                              \
+        (section), (commands), COUNT_OF(commands)                                                  \
+    }
+
+/* What was given for one parameter. */
+typedef struct {
+    bool given;
+    StrList words;    /* Each is followed by a NUL. */
+    NodeList nodes;   /* In graph order, without repeats. */
+    ValueList values; /* In the order given, without repeats. */
+} Argument;
+
+struct Call {
+    const Command *command;
+    struct Shell *shell;
+    Job *job;
+    Arena *scratch;
+    Document *document; /* These two are NULL without a model. */
+    Model *model;
+    Edit *edit;   /* The open transaction, or NULL. */
+    Graph *scope; /* From --in, or NULL. */
+    Argument *arguments;
+    Record *reply;
+    Str summary; /* What an edit changed, for the status line and the history. */
+    /* Lines that replay the edit, if the command's own line would not: it ran a model, say. */
+    Str script;
+    bool has_script;
+    bool found; /* The command worked and found an error or a difference: exit with 1 at the end. */
+    bool stops; /* That finding also stops a batch run. */
+};
+
+/* Arguments, by the parameter's name. */
+const Argument *arg(const Call *call, const char *name);
+bool arg_given(const Call *call, const char *name);
+Str arg_word(const Call *call, const char *name);         /* Empty if absent. */
+const char *arg_path(const Call *call, const char *name); /* NULL if absent. */
+int64_t arg_int(const Call *call, const char *name, int64_t fallback);
+double arg_number(const Call *call, const char *name, double fallback);
+NodeList arg_nodes(const Call *call, const char *name);
+ValueList arg_values(const Call *call, const char *name);
+Node *arg_node(const Call *call, const char *name); /* NULL if absent. */
+Value *arg_value(const Call *call, const char *name);
+
+void call_summarize(Call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Opens the transaction for a command that edits only with some option, such as `--fix`. */
+MUST_CHECK Status call_begin_edit(Call *call);
+
+/* Runs an editing command line inside this call's transaction and settles it. If it fails, just its
+ * own changes are taken back. The lines that succeed become this call's script. */
+MUST_CHECK Status call_run_line(Call *call, Str line);
+
+/* Brings the shapes up to date and hands them over. */
+MUST_CHECK Status call_facts(Call *call, struct Facts **facts);
+
+#endif

@@ -1,0 +1,38 @@
+/* A command's answer laid out for people, as lines that the terminal or the screen shows. */
+#ifndef ONNXED_COMMAND_PAGE_H
+#define ONNXED_COMMAND_PAGE_H
+
+#include "command/record.h"
+
+typedef enum { LINE_PLAIN, LINE_HEADING, LINE_ERROR, LINE_WARNING, LINE_NOTE } LineStyle;
+
+typedef struct {
+    LineStyle style;
+    Str text; /* Already escaped, so it is safe on a terminal. */
+} PageLine;
+
+/* Start with `Page page = {.arena = arena};`. Failures mark the arena. */
+typedef struct {
+    Arena *arena;
+    LIST(PageLine) lines;
+    LIST(StrList) rows; /* The table being filled. */
+} Page;
+
+void page_line(Page *page, LineStyle style, const char *format, ...) PRINTF_LIKE(3, 4);
+void page_blank(Page *page);
+/* Text of several lines, as it is. */
+void page_text(Page *page, Str text);
+/* Prose, wrapped to fit 80 columns. Lines that start with a blank are kept as they are. */
+void page_prose(Page *page, int indent, Str text);
+
+/* Adds a row to a table, whose columns line up when a line follows or the page is finished. */
+void page_row(Page *page, StrList cells);
+#define PAGE_ROW(page, ...) page_row((page), LIST_OF(StrList, Str, __VA_ARGS__))
+/* A record as a cell. */
+Str page_cell(Page *page, const Record *record);
+void page_finish(Page *page);
+
+/* The layout for a command without one of its own: "key: value" lines, and tables for lists. */
+void page_add_record(Page *page, const Record *record);
+
+#endif

@@ -1,0 +1,26 @@
+/* Turns the words that name nodes, values and scopes into the things themselves, and back. */
+#ifndef ONNXED_COMMAND_SELECTOR_H
+#define ONNXED_COMMAND_SELECTOR_H
+
+#include "document/document.h"
+
+typedef struct {
+    Job *job;
+    Document *document;
+    Graph *scope; /* Look only here; NULL for everywhere. */
+} Lookup;
+
+/* The plural ones append. Matching nothing, or several where one is needed, is an error. */
+MUST_CHECK Status lookup_nodes(Lookup lookup, Str word, NodeList *nodes);
+MUST_CHECK Status lookup_node(Lookup lookup, Str word, Node **node);
+MUST_CHECK Status lookup_values(Lookup lookup, Str word, ValueList *values);
+MUST_CHECK Status lookup_value(Lookup lookup, Str word, Value **value);
+MUST_CHECK Status lookup_scope(Lookup lookup, Str word, Graph **graph);
+
+/* An unquoted word that means just this node. If `*scope` is set, it needs that `--in` too. */
+Str selector_for_node(Arena *arena, const Node *node, const Graph **scope);
+
+struct Call;
+Lookup call_lookup(const struct Call *call);
+
+#endif

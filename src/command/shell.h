@@ -1,0 +1,48 @@
+/* Runs command lines against a document. The screen, the batch runner and the library all come
+ * through here. */
+#ifndef ONNXED_COMMAND_SHELL_H
+#define ONNXED_COMMAND_SHELL_H
+
+#include "command/command.h"
+
+typedef struct Shell {
+    Document *document;        /* NULL without a model. */
+    const CommandGroup *extra; /* The front end's own commands, or NULL. They win over others. */
+    void *host;                /* For those commands' handlers. */
+    /* Reads the text for an operand given as `-`. NULL where there is no standard input to read. */
+    Status (*read_input)(Job *job, Str *text);
+    const char *program; /* The onnxed executable that serves as the runtime's worker, or NULL. */
+} Shell;
+
+/* Lives in the job's scratch memory. Notices and the error's message stay in the job. */
+typedef struct {
+    const Command *command; /* NULL for an empty line or an unknown name. */
+    Str name;               /* The first word; empty for an empty line. */
+    Status status;
+    Record *reply;
+    Str summary;
+    Str script; /* What the history holds for it, if it edited. */
+    bool edited;
+    bool found;
+    bool stops;
+} Outcome;
+
+MUST_CHECK Status shell_run(Shell *shell, Job *job, Str line, Outcome *outcome);
+
+/* Runs an editing command, lets `look` see the model as it would be, and takes it all back. */
+MUST_CHECK Status shell_preview(Shell *shell, Job *job, Str line,
+                                Status (*look)(void *user, const Edit *edit), void *user,
+                                Outcome *outcome);
+
+/* The outcome's one line of JSON, without a newline. */
+Str outcome_json(Job *job, const Outcome *outcome);
+/* Lays out a successful outcome. */
+void outcome_render(const Outcome *outcome, Page *page);
+
+/* The table: every group in the order of the manual, then the front end's. NULL after the last. */
+const CommandGroup *shell_group(const Shell *shell, size_t index);
+const Command *shell_find_command(const Shell *shell, Str name);
+/* "cut [NODES] [--from VALUE...]". */
+Str command_usage(Arena *arena, const Command *command);
+
+#endif

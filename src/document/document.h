@@ -1,0 +1,41 @@
+/* An open model with all that surrounds it: its file, shapes, selection and loaded rules. */
+#ifndef ONNXED_DOCUMENT_DOCUMENT_H
+#define ONNXED_DOCUMENT_DOCUMENT_H
+
+#include "base/map.h"
+#include "graph/journal.h"
+
+typedef struct {
+    Model *model;
+    struct Facts *facts;
+    Arena arena;
+    const char *path; /* NULL for a model that came from memory. */
+    bool read_only;
+    uint64_t saved_serial; /* The history state that was last saved. */
+    IdSet selection;       /* Node ids. Those of removed nodes stay, so undo selects them again. */
+    uint32_t cursor;       /* The id of the node that `.` means, or 0. */
+    struct RuleSet *rules; /* Made on first use. */
+    void (*free_rules)(struct RuleSet *rules);
+    StrList preamble; /* Command lines that the history's script needs first: `rules load`. */
+    Model *original;  /* See document_original(). */
+} Document;
+
+/* Opens binary ONNX or ONNX text. */
+MUST_CHECK Status document_open(Job *job, const char *path, Document **document);
+/* The same from bytes, which are copied. */
+MUST_CHECK Status document_open_memory(Job *job, Str bytes, Document **document);
+void document_close(Document *document);
+
+bool document_is_modified(const Document *document);
+
+/* The selected nodes that are in the model, in graph order. */
+MUST_CHECK Status document_selection(const Document *document, Arena *arena, NodeList *nodes);
+MUST_CHECK Status document_select(Document *document, NodeList nodes);
+
+/* The model as it was opened, with the same ids. The document owns it. Not inside a transaction. */
+MUST_CHECK Status document_original(Document *document, Job *job, Model **original);
+
+/* The script that replays the edits that are done, from the file as opened. */
+Str document_script(const Document *document, Arena *arena);
+
+#endif

@@ -1,0 +1,91 @@
+/* Questions about a model's structure, and ways to walk it. */
+#ifndef ONNXED_GRAPH_QUERY_H
+#define ONNXED_GRAPH_QUERY_H
+
+#include "graph/model.h"
+
+/* The body of these loops must not remove or move the current item: collect into a list first. */
+#define EACH_NODE(node, graph) for (Node * (node) = (graph)->first; (node); (node) = (node)->next)
+#define EACH_VALUE(value, graph)                                                                   \
+    for (Value * (value) = (graph)->first_value; (value); (value) = (value)->next)
+#define EACH_USE(use, value) for (Use * (use) = (value)->first_use; (use); (use) = (use)->next)
+/* Each node, followed by those of its subgraphs. */
+#define EACH_NODE_DEEP(node, graph)                                                                \
+    for (Node * (node) = (graph)->first; (node); (node) = node_next_deep((node), (graph)))
+/* The same over the main graph and then each function. */
+#define EACH_MODEL_NODE(node, model)                                                               \
+    for (Node * (node) = model_first_node(model); (node); (node) = node_next_in_model(node))
+
+Node *node_next_deep(const Node *node, const Graph *top);
+Node *model_first_node(const Model *model);
+Node *node_next_in_model(const Node *node);
+
+/* Appends `graph` and every graph nested in it, parents first. */
+MUST_CHECK Status graph_collect_graphs(Arena *arena, Graph *graph, GraphList *graphs);
+MUST_CHECK Status model_collect_graphs(Arena *arena, const Model *model, GraphList *graphs);
+
+/* Domains. "" and "ai.onnx" are the same one. */
+bool domain_is_default(Str domain);
+bool domain_equal(Str a, Str b);
+/* The version imported by the root that holds `graph`, or 0. */
+int64_t graph_opset(const Graph *graph, Str domain);
+
+/* Graphs. */
+Graph *graph_parent(const Graph *graph); /* NULL for a root. */
+Graph *graph_root(const Graph *graph);
+bool graph_encloses(const Graph *outer, const Graph *inner); /* A graph encloses itself. */
+/* The attribute of its owner that holds a subgraph. */
+const Attribute *graph_attribute(const Graph *graph);
+
+/* Nodes. Accessors give NULL or the fallback for what is absent or of another type. */
+bool node_is(const Node *node,
+             const char *ops); /* In the default domain; takes "Add Mul" and NULL. */
+Value *node_input(const Node *node, size_t index);
+Value *node_output(const Node *node, size_t index);
+const Attribute *node_attribute(const Node *node, const char *name);
+int64_t node_int(const Node *node, const char *name, int64_t fallback);
+float node_float(const Node *node, const char *name, float fallback);
+Str node_string(const Node *node, const char *name, Str fallback);
+IntList node_ints(const Node *node, const char *name);
+/* Subgraph number `index`, counted over all attributes, or NULL after the last. */
+Graph *node_subgraph(const Node *node, size_t index);
+int64_t node_opset(const Node *node);      /* The imported version of its domain, or 0. */
+Function *node_function(const Node *node); /* The local function that it calls, or NULL. */
+/* `node` or the node that holds it, whichever is in `graph`; NULL if neither. */
+Node *node_ancestor_in(const Node *node, const Graph *graph);
+/* Appends the values that a node reads: its inputs, then what its subgraphs capture. May repeat. */
+MUST_CHECK Status node_collect_reads(Arena *arena, const Node *node, ValueList *values);
+/* Orders any two nodes as EACH_MODEL_NODE does. */
+int node_compare(const Node *a, const Node *b);
+void nodes_sort(NodeList *nodes); /* Also drops repeats. */
+
+/* Uses. */
+Output *use_output(const Use *use); /* NULL unless it is a graph's output. */
+Graph *use_graph(const Use *use);
+size_t use_index(const Use *use);
+/* The node of the value's own graph that makes this use, itself or from inside a subgraph. NULL for
+ * an output of that graph. */
+Node *use_reader(const Use *use);
+
+/* Values. */
+bool value_is_defined(const Value *value);
+Output *value_output(const Value *value);      /* Where its own graph returns it, or NULL. */
+size_t value_output_index(const Value *value); /* Its place among its producer's outputs. */
+size_t value_use_count(const Value *value);
+/* The only use, if there is just one and it is a node's input in the same graph. */
+Node *value_sole_user(const Value *value);
+/* Its stored type: as an input, else as an output, else from value_info. NULL if none. */
+const Type *value_stored_type(const Value *value);
+
+/* Whether it is an initializer that no caller can override, or the output of a Constant node. */
+bool value_is_constant(const Value *value);
+/* The tensor of such a value, else NULL. One is made in `arena` for value_ints and the like. */
+const Tensor *value_constant(Arena *arena, const Value *value);
+/* A graph input that callers must feed: one without an initializer. */
+bool value_is_required_input(const Value *value);
+
+Function *model_find_function(const Model *model, const Operator *kind);
+Node *model_node(const Model *model, uint64_t id); /* NULL unless it is in the model now. */
+Value *model_value(const Model *model, uint64_t id);
+
+#endif
