@@ -1,0 +1,19 @@
+/* The full-screen editor. */
+#ifndef ONNXED_TUI_TUI_H
+#define ONNXED_TUI_TUI_H
+
+#include "command/shell.h"
+
+typedef struct {
+    const char *theme;  /* A theme's name or file. NULL leaves the choice to the rc file. */
+    const char *lesson; /* A lesson's name or file, or NULL. A lesson opens its own model. */
+} TuiOptions;
+
+/* Edits the shell's document on the terminal until the user quits, and returns the exit code. It
+ * prints its own errors. The caller still closes `shell->document`, which a lesson sets. */
+int tui_run(Shell *shell, TuiOptions options);
+
+/* Lists the built-in lessons on standard output, and returns the exit code. */
+int tui_list_lessons(void);
+
+#endif
