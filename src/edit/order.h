@@ -1,0 +1,15 @@
+/* Keeps each node after those that it reads from. */
+#ifndef ONNXED_EDIT_ORDER_H
+#define ONNXED_EDIT_ORDER_H
+
+#include "graph/change.h"
+
+/* Sorts every graph of the model, and leaves a sorted one as it is. Refuses a cycle. Adds to
+ * `*moved`, which may be NULL. */
+MUST_CHECK Status edit_sort(Edit *edit, size_t *moved);
+
+/* For edit_settle(): puts these new edges in order by moving few nodes, or refuses a cycle. */
+typedef LIST(Use *) UseList;
+MUST_CHECK Status order_restore(Edit *edit, UseList edges);
+
+#endif

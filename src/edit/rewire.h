@@ -1,0 +1,40 @@
+/* Puts one value in the place of another, and removes what that leaves dead.
+ *
+ * Every graph's inputs and outputs keep their names, and a subgraph never returns an outer value
+ * directly. So where `from` is an output, the producer of `to` produces `from` instead and `to`
+ * leaves the model; only where that cannot be is an Identity added. Read a replacement from its
+ * producer again if you need it afterwards.
+ *
+ * Order and cycles are left to edit_settle(). */
+#ifndef ONNXED_EDIT_REWIRE_H
+#define ONNXED_EDIT_REWIRE_H
+
+#include "base/map.h"
+#include "graph/change.h"
+
+/* Every reader of `from` reads `to`, which must be visible to them all. The producer of `from`
+ * stays. */
+MUST_CHECK Status edit_replace_uses(Edit *edit, Value *from, Value *to);
+/* The same, apart from the uses by nodes whose ids are in `spared`, or inside such nodes. */
+MUST_CHECK Status edit_replace_uses_except(Edit *edit, Value *from, Value *to, const IdSet *spared);
+
+/* Whether replacing `from` by `to` takes an Identity. If so, bypassing an Identity gains nothing.
+ */
+bool replacement_needs_identity(const Value *from, const Value *to);
+
+/* Removes `node` and puts a result in the place of each output. An output that has no uses needs no
+ * result: give NULL, or a shorter list. A result that nothing reads yet takes over the output's
+ * name and id, and itself leaves the model. */
+MUST_CHECK Status edit_bypass_node(Edit *edit, Node *node, ValueList results);
+/* The same, and also removes whatever that leaves dead upstream. */
+MUST_CHECK Status edit_replace_node(Edit *edit, Node *node, ValueList results);
+
+/* Whether nothing reads any of its outputs. */
+bool node_is_dead(const Node *node);
+
+/* Removes a node, and then the nodes and constants that only it needed. Graph inputs stay. */
+MUST_CHECK Status edit_remove_node(Edit *edit, Node *node);
+/* The same, starting from those of `values` that nothing reads. NULL items are skipped. */
+MUST_CHECK Status edit_remove_unused(Edit *edit, ValueList values);
+
+#endif
