@@ -1,0 +1,84 @@
+/* What is known about a value when the model runs. */
+#ifndef ONNXED_SHAPE_FACT_H
+#define ONNXED_SHAPE_FACT_H
+
+#include "graph/type.h"
+#include "shape/element.h"
+
+enum {
+    FACT_MAX_RANK = 32,     /* A higher rank is unknown. */
+    FACT_MAX_ELEMENTS = 64, /* Larger tensors, and longer sequences, do not list their contents. */
+    FACT_MAX_NESTING = 8,   /* Of sequences, optionals and maps. */
+};
+
+/* From firm to weak. A fact is as weak as the weakest that it was derived from. */
+typedef enum {
+    BASIS_PROVEN,   /* Follows from the graph's inputs, its constants and its operators. */
+    BASIS_STATED,   /* Rests on the user's own declaration or signature. */
+    BASIS_DECLARED, /* Rests on a type stored in the file. */
+    BASIS_ASSUMED,  /* Holds while callers leave an input at its default. */
+} Basis;
+
+/* Those from shape/facts.h are interned: equal facts are one pointer, good until facts_free(). */
+typedef struct Fact {
+    TypeKind kind; /* TYPE_UNKNOWN if not even that is known. */
+    ElemType elem; /* A tensor's elements or a map's keys; may be ELEM_UNDEFINED. */
+    int rank;      /* RANK_UNKNOWN also for what is no tensor. */
+    Basis basis;
+    const Dim *dims; /* An unknown size is a numbered unknown, which has its own cause. */
+
+    /* A small tensor's elements in row-major order, or NULL. Single ones may be unknown. */
+    const Element *elements;
+    /* The items of a sequence, where each is known by itself, or NULL. */
+    const struct Fact *const *items;
+    size_t count; /* Of either. */
+
+    /* What holds for everything in a sequence, optional or map; never NULL for those kinds. */
+    const struct Fact *inner;
+    Dim length; /* Of a sequence. For an optional, 1 if it is filled and 0 if it is empty. */
+
+    Cause cause;           /* Why the kind, element type or rank is unknown. */
+    bool elements_assumed; /* They are an input's default, or follow from one. */
+} Fact;
+
+typedef LIST(const Fact *) FactList;
+
+/* A fact that says nothing. */
+const Fact *fact_nothing(void);
+
+const char *basis_name(Basis basis); /* "proven", "declared" (a stated one too) or "assumed". */
+
+/* Whether rewrites may rely on it: proven, or stated by the user. */
+bool fact_is_firm(const Fact *fact);
+/* A tensor of known element type and rank, or a container of a known type. */
+bool fact_is_typed(const Fact *fact);
+/* Typed, and no size holds an unknown. */
+bool fact_is_exact(const Fact *fact);
+/* A tensor whose sizes are all constants. */
+bool fact_is_static(const Fact *fact);
+/* The first reason that it is not exact, or CAUSE_NONE. */
+Cause fact_cause(const Fact *fact);
+
+/* The size of an axis, from the end if negative; dim_unknown() if there is no such axis. */
+Dim fact_dim(const Fact *fact, int64_t axis);
+/* The number of a tensor's elements. */
+Dim fact_size(const Fact *fact);
+Truth fact_same_shape(const Fact *a, const Fact *b);
+/* Copies out the elements if all are constant integers, and not assumed. */
+bool fact_get_ints(Arena *arena, const Fact *fact, IntList *values);
+
+/* Appends f32[B,S,32], i64[] (a scalar), f32[...] (unknown rank), seq(f32[?1]) or ?. */
+void fact_write_short(Buffer *out, const Fact *fact);
+/* Appends float[B,S,32], int64 (a scalar) or float[] (unknown rank), as in ONNX text. */
+void fact_write(Buffer *out, const Fact *fact);
+Str fact_text(Arena *arena, const Fact *fact);
+
+/* The type as a file can store it. An expression becomes a symbol spelled as it prints, so equal
+ * sizes stay equal; a size that holds an unknown is left unnamed. NULL if the kind is unknown, or
+ * on failure, which marks the arena. */
+const Type *fact_type(Arena *arena, const Fact *fact);
+
+/* Whether no run can satisfy both: another kind, element type, rank or constant size. */
+bool fact_contradicts(const Fact *fact, const Type *type);
+
+#endif

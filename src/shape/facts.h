@@ -1,0 +1,63 @@
+/* The facts about every value of a model: a cache outside the journal that follows its changes.
+ * After any edits and undos it equals what a new one would compute. */
+#ifndef ONNXED_SHAPE_FACTS_H
+#define ONNXED_SHAPE_FACTS_H
+
+#include "base/job.h"
+#include "graph/model.h"
+#include "shape/fact.h"
+
+typedef struct Facts Facts;
+
+/* Does no work yet. A model has at most one, since it takes Model.touched. NULL on failure. */
+Facts *facts_new(Model *model);
+void facts_free(Facts *facts);
+
+/* Catches up with the model, at the cost of what changed; free if nothing did. It may be called
+ * inside a transaction. Everything below answers as of the last call. */
+MUST_CHECK Status facts_update(Facts *facts, Job *job);
+
+/* Never NULL, and takes NULL. Inside a function it is what holds for all of its calls. */
+const Fact *facts_of(const Facts *facts, const Value *value);
+/* The same before the value's own stored types filled any gaps. */
+const Fact *facts_derived(const Facts *facts, const Value *value);
+
+/* An error at a node. `id` is shape-mismatch, type-mismatch, bad-attribute or stale-shape. */
+typedef struct {
+    const char *id;
+    Str message;        /* Does not name the node. */
+    const Value *value; /* For stale-shape, the value whose stored type is wrong. */
+} Diagnostic;
+
+typedef LIST(Diagnostic) DiagnosticList;
+
+/* Append to a list in `arena`. A node's diagnostics include those of its outputs; the second is for
+ * a value without a producer. Both return at once where there are none. Operands that break the
+ * schema's arity or type constraints are left to the validity check. */
+MUST_CHECK Status facts_diagnose_node(const Facts *facts, Arena *arena, const Node *node,
+                                      DiagnosticList *diagnostics);
+MUST_CHECK Status facts_diagnose_value(const Facts *facts, Arena *arena, const Value *value,
+                                       DiagnosticList *diagnostics);
+
+typedef enum {
+    REQUIRE_EQUAL,     /* The two sizes are equal. */
+    REQUIRE_BROADCAST, /* They are equal, or one is 1. */
+    REQUIRE_COUNT,     /* A Reshape: the elements of its input, and of its target. */
+    REQUIRE_AT_MOST,   /* TopK's k, and the axis. */
+} RequirementKind;
+
+/* A condition that a node needs in order to run, and that holds for some sizes only. */
+typedef struct {
+    RequirementKind kind;
+    Dim a, b;
+} Requirement;
+
+typedef LIST(Requirement) RequirementList;
+
+/* A view, good until facts_free(). A call has those of its function's nodes. */
+RequirementList facts_requirements(const Facts *facts, const Node *node);
+
+/* For making symbols to compare with or substitute. */
+DimPool *facts_pool(const Facts *facts);
+
+#endif
