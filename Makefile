@@ -1,9 +1,17 @@
+# Builds onnxed. `make help` lists the targets.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PROTOC_C ?= protoc-c
+
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
            -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
-ALL_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Iinclude \
-             -isystem $(BUILD)/gen -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS)
+LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
+           -Isrc -Iinclude -isystem $(BUILD)/gen $(CPPFLAGS)
+ALL_CFLAGS = $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS)
+LIB_LIBS = -lprotobuf-c -lm -ldl
+APP_LIBS = -lreadline -lncursesw -ltinfo
 
 # Each EMBED_NAME is compiled in as embedded_NAME (src/base/embedded.h).
 EMBED_rules = $(wildcard src/rewrite/rules/*.rules)
@@ -12,26 +20,24 @@ EMBED_themes = $(wildcard themes/*)
 EMBED_lessons = $(wildcard src/tui/lessons/*.lesson)
 EMBED_defaults = $(wildcard src/tui/defaults/*)
 
+SOURCES := $(sort $(shell find src -name '*.c'))
+APP_SOURCES = $(filter src/tui/% src/cli/%,$(SOURCES))
+LIB_SOURCES = $(filter-out $(APP_SOURCES),$(SOURCES))
 PROTO = $(patsubst proto/%.proto,$(BUILD)/gen/%.pb-c.c,$(wildcard proto/*.proto))
-APP_SOURCES = $(shell find src/tui src/cli -name '*.c' 2>/dev/null | sort)
-LIB_SOURCES = $(filter-out $(APP_SOURCES),$(shell find src -name '*.c' | sort))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(PROTO:.c=.o) \
               $(patsubst %,$(BUILD)/gen/embedded_%.o,rules pitfalls)
 APP_OBJECTS = $(APP_SOURCES:%.c=$(BUILD)/%.o) \
               $(patsubst %,$(BUILD)/gen/embedded_%.o,themes lessons defaults)
-LIB_LIBS = -lprotobuf-c -lm -ldl
-APP_LIBS = -lreadline -lncursesw
 
-all: $(BUILD)/engine.a $(if $(wildcard src/cli/main.c),$(BUILD)/onnxed)
+.PHONY: all clean help
+all: $(BUILD)/engine.a $(if $(wildcard src/cli/main.c),$(BUILD)/onnxed) ## build the program
 
+# The library with its internal symbols still visible, for the program and the unit tests.
 $(BUILD)/engine.a: $(LIB_OBJECTS)
 	rm -f $@ && $(AR) rcsT $@ $^
 
 $(BUILD)/onnxed: $(APP_OBJECTS) $(BUILD)/engine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(APP_LIBS) $(LIB_LIBS)
-
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/engine.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIB_LIBS)
 
 $(BUILD)/%.o: %.c | $(PROTO)
 	@mkdir -p $(@D)
@@ -40,15 +46,28 @@ $(BUILD)/%.o: %.c | $(PROTO)
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(CC) $(ALL_CFLAGS) -w -c -o $@ $<
 
+# Objects that include a generated header are rebuilt with it.
+$(filter $(BUILD)/src/format/%,$(LIB_OBJECTS)): $(PROTO)
+
 $(BUILD)/gen/%.pb-c.c: proto/%.proto
 	@mkdir -p $(@D)
-	protoc-c -Iproto --c_out=$(@D) $<
+	$(PROTOC_C) -Iproto --c_out=$(@D) $<
 
 .SECONDEXPANSION:
 $(BUILD)/gen/embedded_%.c: src/base/embed.sh $$(EMBED_$$*)
 	@mkdir -p $(@D)
 	sh $< $* $(sort $(EMBED_$*)) > $@
 
-.SECONDARY:
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+
+include tests/tests.mk .ci/lint.mk
+-include tests/fuzz/fuzz.mk
+
+.PRECIOUS: $(BUILD)/gen/embedded_%.c $(BUILD)/%.o
 .DELETE_ON_ERROR:
+.SUFFIXES:
 -include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)

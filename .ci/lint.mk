@@ -1,0 +1,42 @@
+# Static checks. `make lint-files FILES='src/base/*.c tests/cli'` checks just those.
+
+FILES ?= include src proto tests man
+PYTHON_TOOLS ?= $(BUILD)/venv/bin
+
+LINTED := $(sort $(shell find $(wildcard $(FILES)) -type f))
+LINTED_C = $(filter %.c %.h,$(LINTED))
+LINTED_PYTHON = $(filter %.py,$(LINTED))
+# Tests need no annotations; what they share, and every other script, does.
+TYPED_PYTHON = $(foreach file,$(LINTED_PYTHON),$(if $(filter test_%,$(notdir $(file))),,$(file)))
+LINTED_PAGES = $(filter man/%,$(LINTED))
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter src/%.c,$(LINTED)))
+STRICT_STAMPS = $(patsubst %.c,$(BUILD)/%.strict.o,$(filter %.c,$(LINTED)))
+
+.PHONY: lint-files lint-format lint-includes lint-warnings lint-tidy lint-python lint-man
+lint-files: lint-format lint-includes lint-python lint-man lint-warnings lint-tidy
+
+lint-format:
+	$(if $(LINTED_C),@clang-format --dry-run --Werror $(LINTED_C))
+
+lint-includes:
+	$(if $(filter src/%,$(LINTED_C)),@awk -f .ci/includes.awk $(filter src/%,$(LINTED_C)))
+
+lint-python:
+	$(if $(LINTED_PYTHON),@$(PYTHON_TOOLS)/ruff check --quiet $(LINTED_PYTHON))
+	$(if $(LINTED_PYTHON),@$(PYTHON_TOOLS)/ruff format --quiet --diff $(LINTED_PYTHON))
+	$(if $(strip $(TYPED_PYTHON)),@$(PYTHON_TOOLS)/mypy $(TYPED_PYTHON))
+
+lint-man:
+	$(if $(LINTED_PAGES),@mandoc -T lint -W warning $(LINTED_PAGES))
+
+lint-warnings: $(STRICT_STAMPS)
+lint-tidy: $(TIDY_STAMPS)
+
+# Optimised, since the compiler finds some faults only then.
+$(BUILD)/%.strict.o: %.c | $(PROTO)
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -Werror -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.strict.o .clang-tidy
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@

@@ -1,0 +1,30 @@
+# Builds and runs the tests.
+
+SANITIZE_CFLAGS = -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined \
+                  -fno-sanitize-recover=all
+SANITIZED = $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)'
+
+# `make unit UNIT=arena` runs just tests/unit/test_arena.c.
+UNIT ?= $(patsubst tests/unit/test_%.c,%,$(wildcard tests/unit/test_*.c))
+UNIT_PROGRAMS = $(UNIT:%=$(BUILD)/tests/unit/test_%)
+UNIT_HELPERS = $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+
+# An archive, so that each test links only the helpers and front-end code that it uses.
+$(BUILD)/tests/helpers.a: $(UNIT_HELPERS:%.c=$(BUILD)/%.o) $(filter-out %/cli/main.o,$(APP_OBJECTS))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcsT $@ $^
+
+# A test asks for linker flags of its own with a line such as `/* LDFLAGS: -Wl,--wrap=malloc */`.
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/helpers.a $(BUILD)/engine.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $$(sed -n 's|^/\* LDFLAGS: \(.*\) \*/$$|\1|p' tests/unit/test_$*.c) \
+	    -o $@ $^ -lcmocka $(APP_LIBS) $(LIB_LIBS)
+
+.PHONY: unit unit-plain sanitize
+unit: ## run the unit tests under AddressSanitizer and UBSan
+	+$(SANITIZED) unit-plain
+
+unit-plain: $(UNIT_PROGRAMS)
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+sanitize: ## build the program with sanitizers, as build/sanitize/onnxed
+	+$(SANITIZED) $(BUILD)/sanitize/onnxed
