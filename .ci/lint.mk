@@ -3,7 +3,7 @@
 FILES ?= include src proto tests man
 PYTHON_TOOLS ?= $(BUILD)/venv/bin
 
-LINTED := $(sort $(shell find $(wildcard $(FILES)) -type f))
+LINTED := $(sort $(shell find $(FILES) -type f 2>/dev/null))
 LINTED_C = $(filter %.c %.h,$(LINTED))
 LINTED_PYTHON = $(filter %.py,$(LINTED))
 # Tests need no annotations; what they share, and every other script, does.
