@@ -26,6 +26,7 @@ typedef struct {
 } PointerMap;
 
 void *pointer_map_get(const PointerMap *map, const void *key);
+bool pointer_map_has(const PointerMap *map, const void *key); /* Also with a NULL value. */
 MUST_CHECK Status pointer_map_put(PointerMap *map, const void *key, void *value);
 
 /* One bit for each node or value id. It grows as needed, and is started in the same way. */

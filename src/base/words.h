@@ -13,6 +13,8 @@ typedef struct {
 
 typedef LIST(Word) WordList;
 
+enum { LINE_LIMIT = 16 << 20 }; /* Bytes in one line, with its continuations. */
+
 /* Splits one line in the job's scratch memory, dropping any comment. */
 MUST_CHECK Status words_split(Job *job, Str line, WordList *words);
 

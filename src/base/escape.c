@@ -1,0 +1,101 @@
+/* UTF-8, and escaping for terminals and JSON. */
+#include "base/escape.h"
+
+size_t utf8_decode(Str text, uint32_t *code_point)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (!text.size)
+        return 0;
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    *code_point = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > text.size)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return 0;
+    *code_point = code;
+    return length;
+}
+
+void utf8_encode(Buffer *out, uint32_t code_point)
+{
+    static const uint32_t lead[] = {0, 0xc0, 0xe0, 0xf0};
+    int extra = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    buffer_add_char(out, (char)(lead[extra] | code_point >> 6 * extra));
+    while (extra--)
+        buffer_add_char(out, (char)(0x80 | (code_point >> 6 * extra & 0x3f)));
+}
+
+bool is_control_code(uint32_t code_point)
+{
+    if (code_point < 0xa0)
+        return code_point < 0x20 || code_point >= 0x7f;
+    /* Line separators, marks and overrides of writing direction, and the byte-order mark. */
+    return code_point == 0x61c || code_point == 0x200e || code_point == 0x200f ||
+           (code_point >= 0x2028 && code_point <= 0x202e) ||
+           (code_point >= 0x2066 && code_point <= 0x2069) || code_point == 0xfeff;
+}
+
+static void add_hex(Buffer *out, const char *prefix, uint32_t value, int digits)
+{
+    buffer_add_text(out, prefix);
+    while (digits--)
+        buffer_add_char(out, "0123456789abcdef"[value >> 4 * digits & 0xf]);
+}
+
+void escape_for_terminal(Buffer *out, Str text)
+{
+    size_t plain = 0;
+    size_t at = 0;
+    while (at < text.size) {
+        uint32_t code = (unsigned char)text.data[at];
+        size_t length = code < 0x80 ? 1 : utf8_decode(str_slice(text, at, text.size), &code);
+        if (length && !is_control_code(code)) {
+            at += length;
+            continue;
+        }
+        buffer_add(out, str_slice(text, plain, at));
+        if (code == '\n' || code == '\t')
+            buffer_add_text(out, code == '\n' ? "\\n" : "\\t");
+        else
+            add_hex(out, "\\x", (unsigned char)text.data[at], 2);
+        plain = ++at;
+    }
+    buffer_add(out, str_slice(text, plain, at));
+}
+
+void escape_for_json(Buffer *out, Str text)
+{
+    buffer_add_char(out, '"');
+    size_t plain = 0;
+    size_t at = 0;
+    while (at < text.size) {
+        uint32_t code = (unsigned char)text.data[at];
+        size_t length = code < 0x80 ? 1 : utf8_decode(str_slice(text, at, text.size), &code);
+        if (length && !is_control_code(code) && code != '"' && code != '\\') {
+            at += length;
+            continue;
+        }
+        buffer_add(out, str_slice(text, plain, at));
+        if (!length) {
+            add_hex(out, "\\\\x", code, 2);
+        } else if (code == '"' || code == '\\' || code == '\n') {
+            buffer_add_char(out, '\\');
+            buffer_add_char(out, (char)(code == '\n' ? 'n' : code));
+        } else {
+            add_hex(out, "\\u", code, 4);
+        }
+        at += length ? length : 1;
+        plain = at;
+    }
+    buffer_add(out, str_slice(text, plain, at));
+    buffer_add_char(out, '"');
+}

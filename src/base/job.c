@@ -1,0 +1,58 @@
+/* A job's messages, notices and progress. */
+#include "base/job.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void job_set_message(Job *job, const char *format, ...)
+{
+    /* An argument may be the present message. */
+    char message[JOB_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (length >= (int)sizeof message)
+        memcpy(message + sizeof message - sizeof "...", "...", sizeof "...");
+    memcpy(job->message, message, strlen(message) + 1);
+}
+
+void job_add_context(Job *job, const char *format, ...)
+{
+    char context[JOB_MESSAGE_SIZE / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+    job_set_message(job, "%s: %s", context, job->message);
+}
+
+const char *job_message(const Job *job, Status status)
+{
+    if (status == STATUS_NO_MEMORY)
+        return "out of memory";
+    return status == STATUS_CANCELLED ? "cancelled" : job->message;
+}
+
+void job_notice(Job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Str notice = str_vformat(&job->scratch, format, arguments);
+    va_end(arguments);
+    (void)PUSH(&job->scratch, &job->notices, notice);
+}
+
+Status job_progress(Job *job, const char *task, uint64_t done, uint64_t total)
+{
+    if (job->progress.report && !job->progress.report(job->progress.user, task, done, total))
+        return FAIL(job, STATUS_CANCELLED, "cancelled");
+    return STATUS_OK;
+}
+
+void job_clear(Job *job)
+{
+    arena_free(&job->scratch);
+    job->notices = (StrList){0};
+    job->message[0] = '\0';
+}

@@ -1,0 +1,243 @@
+/* Comparing, splitting, converting and making strings. */
+#include "base/str.h"
+
+#include "base/buffer.h"
+#include "base/c_locale.h"
+#include "base/checked.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 512 };
+
+Str str_from(const char *text)
+{
+    return text ? (Str){text, strlen(text)} : STR("");
+}
+
+Str str_slice(Str str, size_t start, size_t end)
+{
+    if (!str.data)
+        return STR("");
+    end = end < str.size ? end : str.size;
+    start = start < end ? start : end;
+    return (Str){str.data + start, end - start};
+}
+
+static bool is_space(char byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+Str str_trim(Str str)
+{
+    size_t start = 0;
+    size_t end = str.size;
+    while (start < end && is_space(str.data[start]))
+        start++;
+    while (end > start && is_space(str.data[end - 1]))
+        end--;
+    return str_slice(str, start, end);
+}
+
+bool str_equal(Str a, Str b)
+{
+    return a.size == b.size && (!a.size || a.data == b.data || !memcmp(a.data, b.data, a.size));
+}
+
+bool str_is(Str a, const char *b)
+{
+    for (size_t i = 0; i < a.size; i++)
+        if (!b[i] || a.data[i] != b[i])
+            return false;
+    return !b[a.size];
+}
+
+static int ascii_lower(char byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+bool str_is_any_case(Str a, const char *b)
+{
+    for (size_t i = 0; i < a.size; i++)
+        if (!b[i] || ascii_lower(a.data[i]) != ascii_lower(b[i]))
+            return false;
+    return !b[a.size];
+}
+
+bool str_is_one_of(Str word, const char *words)
+{
+    while (*words) {
+        const char *start = words;
+        while (*words && *words != ' ')
+            words++;
+        if (words > start && str_equal(word, (Str){start, (size_t)(words - start)}))
+            return true;
+        if (*words)
+            words++;
+    }
+    return false;
+}
+
+bool str_starts_with(Str str, Str prefix)
+{
+    return str_equal(str_slice(str, 0, prefix.size), prefix);
+}
+
+bool str_ends_with(Str str, Str suffix)
+{
+    return str.size >= suffix.size &&
+           str_equal(str_slice(str, str.size - suffix.size, str.size), suffix);
+}
+
+bool str_contains(Str str, Str part)
+{
+    if (!part.size)
+        return true;
+    for (size_t i = 0; i + part.size <= str.size; i++)
+        if (str.data[i] == part.data[0] && !memcmp(str.data + i, part.data, part.size))
+            return true;
+    return false;
+}
+
+int str_compare(Str a, Str b)
+{
+    size_t common = a.size < b.size ? a.size : b.size;
+    int order = common ? memcmp(a.data, b.data, common) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 29);
+}
+
+uint64_t str_hash(Str str)
+{
+    uint64_t hash = mix(0, str.size);
+    uint64_t word = 0;
+    if (str.size < sizeof word) {
+        for (size_t i = 0; i < str.size; i++)
+            word = word << 8 | (unsigned char)str.data[i];
+        return mix(mix(hash, word), 0);
+    }
+    for (size_t i = 0; i + sizeof word < str.size; i += sizeof word) {
+        memcpy(&word, str.data + i, sizeof word);
+        hash = mix(hash, word);
+    }
+    memcpy(&word, str.data + str.size - sizeof word, sizeof word);
+    return mix(mix(hash, word), 0);
+}
+
+bool str_skip(Str *str, const char *prefix)
+{
+    Str wanted = str_from(prefix);
+    if (!str_starts_with(*str, wanted))
+        return false;
+    *str = str_slice(*str, wanted.size, str->size);
+    return true;
+}
+
+bool str_split(Str str, char separator, Str *before, Str *after)
+{
+    const char *found = str.size ? memchr(str.data, separator, str.size) : NULL;
+    size_t at = found ? (size_t)(found - str.data) : str.size;
+    *before = str_slice(str, 0, at);
+    *after = str_slice(str, at + 1, str.size);
+    return found != NULL;
+}
+
+bool str_next(Str *rest, char separator, Str *part)
+{
+    if (!rest->size)
+        return false;
+    str_split(*rest, separator, part, rest);
+    return true;
+}
+
+bool str_to_int(Str str, int64_t *value)
+{
+    bool negative = str_skip(&str, "-");
+    if (!negative)
+        str_skip(&str, "+");
+    int64_t total = 0;
+    for (size_t i = 0; i < str.size; i++) {
+        int digit = str.data[i] - '0';
+        if (digit < 0 || digit > 9 || !checked_mul(total, 10, &total) ||
+            !checked_add(total, negative ? -digit : digit, &total))
+            return false;
+    }
+    if (str.size)
+        *value = total;
+    return str.size > 0;
+}
+
+bool str_to_double(Str str, double *value)
+{
+    char text[LONGEST_NUMBER];
+    if (!str.size || str.size >= sizeof text || is_space(str.data[0]))
+        return false;
+    memcpy(text, str.data, str.size);
+    text[str.size] = '\0';
+    char *end;
+    locale_t former = c_locale_enter();
+    double number = strtod(text, &end);
+    c_locale_leave(former);
+    if (end != text + str.size)
+        return false;
+    *value = number;
+    return true;
+}
+
+Str str_copy(Arena *arena, Str str)
+{
+    char *copy = str.size ? arena_alloc_raw(arena, str.size + 1) : NULL;
+    if (!copy)
+        return STR("");
+    memcpy(copy, str.data, str.size);
+    copy[str.size] = '\0';
+    return (Str){copy, str.size};
+}
+
+Str str_vformat(Arena *arena, const char *format, va_list arguments)
+{
+    char brief[256];
+    va_list again;
+    va_copy(again, arguments);
+    locale_t former = c_locale_enter();
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    size_t size = length > 0 ? (size_t)length : 0;
+    char *text = arena_alloc_raw(arena, size + 1);
+    if (text && size >= sizeof brief) {
+        (void)vsnprintf(text, size + 1, format, again);
+    } else if (text) {
+        memcpy(text, brief, size);
+        text[size] = '\0';
+    }
+    c_locale_leave(former);
+    va_end(again);
+    return text ? (Str){text, size} : STR("");
+}
+
+Str str_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Str text = str_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+Str str_join(Arena *arena, StrList parts, const char *separator)
+{
+    Buffer joined = {.arena = arena};
+    for (size_t i = 0; i < parts.count; i++) {
+        if (i)
+            buffer_add_text(&joined, separator);
+        buffer_add(&joined, parts.items[i]);
+    }
+    return buffer_str(&joined);
+}
