@@ -1,0 +1,49 @@
+/* Replaces files atomically: at every instant a path holds all of the old file or all of the new.
+ */
+#ifndef ONNXED_BASE_FILE_H
+#define ONNXED_BASE_FILE_H
+
+#include "base/job.h"
+
+/* A file being written, which nobody sees until it is published. */
+typedef struct {
+    Job *job;
+    const char *path;      /* Where it is to go. */
+    const char *temporary; /* Its name meanwhile, if it has one. */
+    int descriptor;
+    bool open;
+    bool stream; /* A device or pipe, which is written directly. */
+    uint64_t size;
+    uint64_t size_limit;
+    uint64_t started; /* How much has been handed to the disk. */
+} NewFile;
+
+/* Follow with new_file_close(), whatever happens. A link at `path` is replaced, not followed. */
+MUST_CHECK Status new_file_open(Job *job, const char *path, NewFile *file);
+MUST_CHECK Status new_file_write(NewFile *file, const void *bytes, size_t size);
+/* Waits for the disk and gives it a temporary name, after which only a rename is left to fail. */
+MUST_CHECK Status new_file_finish(NewFile *file);
+/* Finishes it if need be, and moves it to its path. */
+MUST_CHECK Status new_file_publish(NewFile *file);
+/* Removes it unless it was published. Accepts a zeroed NewFile. */
+void new_file_close(NewFile *file);
+
+/* Makes `twin` a second, finished name for a finished file. False where there are no hard links. */
+bool new_file_link(const NewFile *file, NewFile *twin);
+
+/* All the steps at once, through any link. */
+MUST_CHECK Status file_write(Job *job, const char *path, Str bytes);
+
+/* Paths. The results are in the job's scratch memory, and NULL on failure. */
+const char *path_name(const char *path);             /* The last part; points into `path`. */
+const char *path_folder(Job *job, const char *path); /* "." if it names none. */
+const char *path_join(Job *job, const char *folder, Str name);
+const char *path_resolve(Job *job, const char *path); /* Absolute, without links. Sets errno. */
+/* The file that writing to `path` should replace: a link's target, unless a cache owns that. */
+const char *path_for_writing(Job *job, const char *path);
+/* Whether both exist and are one file. */
+bool path_same_file(const char *a, const char *b);
+/* Whether a resolved path is in the content-addressed folder of a Hugging Face cache. */
+bool path_is_cache_blob(Str resolved);
+
+#endif

@@ -1,0 +1,14 @@
+/* What a model file may hold. Each limit is above what real models need. */
+#ifndef ONNXED_FORMAT_LIMITS_H
+#define ONNXED_FORMAT_LIMITS_H
+
+#include <stdint.h>
+
+enum {
+    LIMIT_GRAPH_DEPTH = 64, /* Graphs within graphs. ONNX Runtime stops at 33. */
+    LIMIT_TYPE_DEPTH = 32,  /* Sequences, maps and optionals within each other. */
+    LIMIT_RANK = 256,
+    LIMIT_MESSAGE_SIZE = INT32_MAX, /* What other programs can read as one file. */
+};
+
+#endif

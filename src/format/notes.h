@@ -1,0 +1,29 @@
+/* Reads the documentation that an `origin` keeps. Results point into the origin. */
+#ifndef ONNXED_FORMAT_NOTES_H
+#define ONNXED_FORMAT_NOTES_H
+
+#include "graph/model.h"
+
+/* Whose origin it is. */
+typedef enum {
+    NOTES_OF_NODE,
+    NOTES_OF_GRAPH,
+    NOTES_OF_FUNCTION,
+    NOTES_OF_DECLARATION,
+    NOTES_OF_TENSOR,
+} NotesOwner;
+
+typedef struct {
+    Str doc_string;
+    PropertyList metadata;
+} Notes;
+
+/* A failed allocation marks the arena. */
+Notes notes_read(Arena *arena, NotesOwner owner, Str origin);
+/* The origin for a new object that has these notes. */
+Str notes_origin(Arena *arena, NotesOwner owner, Notes notes);
+
+/* Whether the file gave the attribute no type, so that it was told from the value. */
+bool attribute_lacks_type(const Attribute *attribute);
+
+#endif
