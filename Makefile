@@ -64,7 +64,7 @@ clean: ## remove all that was built
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
-include tests/tests.mk .ci/lint.mk
+include .ci/setup.mk .ci/lint.mk tests/tests.mk
 -include tests/fuzz/fuzz.mk
 
 .PRECIOUS: $(BUILD)/gen/embedded_%.c $(BUILD)/%.o

@@ -1,7 +1,7 @@
 # Static checks. `make lint-files FILES='src/base/*.c tests/cli'` checks just those.
 
 FILES ?= include src proto tests man
-PYTHON_TOOLS ?= $(BUILD)/venv/bin
+PYTHON_TOOLS ?= $(VENV)/bin
 
 LINTED := $(sort $(shell find $(FILES) -type f 2>/dev/null))
 LINTED_C = $(filter %.c %.h,$(LINTED))
@@ -12,7 +12,12 @@ LINTED_PAGES = $(filter man/%,$(LINTED))
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter src/%.c,$(LINTED)))
 STRICT_STAMPS = $(patsubst %.c,$(BUILD)/%.strict.o,$(filter %.c,$(LINTED)))
 
-.PHONY: lint-files lint-format lint-includes lint-warnings lint-tidy lint-python lint-man
+.PHONY: lint lint-files lint-format lint-includes lint-warnings lint-tidy lint-python lint-man
+lint: ## check formatting, warnings, clang-tidy, include order, Python and the manual
+	$(PACKAGES) build lint
+	+@$(PARALLEL) $(VENV)/installed
+	+@$(PARALLEL) --keep-going lint-files
+
 lint-files: lint-format lint-includes lint-python lint-man lint-warnings lint-tidy
 
 lint-format:

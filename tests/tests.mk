@@ -19,7 +19,20 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/helpers.
 	$(CC) $(CFLAGS) $(LDFLAGS) $$(sed -n 's|^/\* LDFLAGS: \(.*\) \*/$$|\1|p' tests/unit/test_$*.c) \
 	    -o $@ $^ -lcmocka $(APP_LIBS) $(LIB_LIBS)
 
-.PHONY: unit unit-plain sanitize
+OLD_RUNTIME = $(BUILD)/onnxruntime-1.20.1
+PYTEST = ONNXED_BUILD=$(abspath $(BUILD)) PYTHONPYCACHEPREFIX=$(abspath $(BUILD))/pycache \
+         $(VENV)/bin/python -m pytest -q
+
+.PHONY: test unit unit-plain sanitize
+test: ## install what is missing, build, and run all the tests
+	$(PACKAGES) build test
+	+@$(PARALLEL) all $(VENV)/installed
+	+@$(PARALLEL) sanitize $(OLD_RUNTIME)
+	+@$(PARALLEL) unit
+	$(PYTEST)
+	ONNXED=$(BUILD)/sanitize/onnxed $(PYTEST) -m 'not unsanitized' tests/cli
+	ONNXED_ORT=$(abspath $(OLD_RUNTIME)) $(PYTEST) -m runtime tests/cli
+
 unit: ## run the unit tests under AddressSanitizer and UBSan
 	+$(SANITIZED) unit-plain
 

@@ -1,0 +1,9 @@
+/* The command lines of other tools, for the scripts that call them. */
+#ifndef ONNXED_CLI_TOOLS_H
+#define ONNXED_CLI_TOOLS_H
+
+/* `argv[0]` is the tool's name, and `program` is as in Shell. Each returns the exit status. */
+int sne4onnx_main(int argc, char **argv, const char *program);
+int sit4onnx_main(int argc, char **argv, const char *program);
+
+#endif
