@@ -28,7 +28,8 @@ MUST_CHECK Status text_parse_signature(Job *job, Arena *arena, Str text, Signatu
 MUST_CHECK Status text_parse_nodes(Edit *edit, Place place, Str text, NodeList *nodes);
 
 typedef struct {
-    /* A tensor of more elements is written as {...}, which no parser takes. 0 is no limit. */
+    /* A tensor of more elements is written as ["omitted": ...], which parses but cannot be run or
+     * opened. 0 is no limit. */
     int64_t element_limit;
     /* Writes where external tensors lie instead of their elements. */
     bool keep_external;

@@ -1,0 +1,175 @@
+/* Reads a whole model from ONNX text: its header, its graph and its functions. */
+#include "base/suggest.h"
+#include "format/notes.h"
+#include "format/text.h"
+#include "format/text_build.h"
+
+/* What the <...> before a model or a function says. */
+typedef struct {
+    Header header;
+    ImportList imports;
+    Str overload;
+} Preface;
+
+static const char model_keys[] = "ir_version opset_import producer_name producer_version domain "
+                                 "model_version doc_string metadata_props";
+static const char function_keys[] = "domain opset_import overload doc_string";
+
+static Status read_kept_string(Lexer *lexer, Str *text)
+{
+    TRY(lex_string(lexer, text));
+    *text = str_copy(lexer->arena, *text);
+    return lexer->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+static Status read_imports(Lexer *lexer, ImportList *imports)
+{
+    *imports = (ImportList){0};
+    TRY(lex_expect(lexer, "["));
+    for (bool more;;) {
+        TRY(lex_list_next(lexer, "]", imports->count, &more));
+        if (!more)
+            return STATUS_OK;
+        Import import = {0};
+        TRY(read_kept_string(lexer, &import.domain));
+        TRY(lex_expect(lexer, ":"));
+        TRY(lex_int(lexer, &import.version));
+        TRY(PUSH(&lexer->job->scratch, imports, import));
+    }
+}
+
+static Status read_field(Lexer *lexer, Str key, Preface *preface)
+{
+    Header *header = &preface->header;
+    if (str_is(key, "ir_version"))
+        return lex_int(lexer, &header->ir_version);
+    if (str_is(key, "model_version"))
+        return lex_int(lexer, &header->model_version);
+    if (str_is(key, "opset_import"))
+        return read_imports(lexer, &preface->imports);
+    if (str_is(key, "metadata_props")) {
+        header->metadata = (PropertyList){0};
+        return text_read_properties(lexer, &header->metadata);
+    }
+    if (str_is(key, "producer_name"))
+        return read_kept_string(lexer, &header->producer_name);
+    if (str_is(key, "producer_version"))
+        return read_kept_string(lexer, &header->producer_version);
+    if (str_is(key, "domain"))
+        return read_kept_string(lexer, &header->domain);
+    return read_kept_string(lexer,
+                            str_is(key, "overload") ? &preface->overload : &header->doc_string);
+}
+
+static Status refuse_key(const Lexer *lexer, const char *keys)
+{
+    if (lexer->token.kind != TOKEN_WORD)
+        return LEX_UNEXPECTED(lexer, "a field such as opset_import");
+    Suggestions near = {.typed = lexer->token.text};
+    for (Str rest = str_from(keys), key; str_next(&rest, ' ', &key);)
+        suggest_offer(&near, key);
+    return LEX_FAIL(lexer, lexer->token.at, "'%.*s' is no field of this header%s",
+                    STR_ARG(lexer->token.text), suggest_text(&near, &lexer->job->scratch));
+}
+
+static Status read_preface(Lexer *lexer, const char *keys, Preface *preface)
+{
+    if (!lex_accept(lexer, "<"))
+        return STATUS_OK;
+    bool more = true;
+    for (size_t count = 0;; count++) {
+        TRY(lex_list_next(lexer, ">", count, &more));
+        if (!more)
+            return STATUS_OK;
+        Str key = lexer->token.text;
+        if (lexer->token.kind != TOKEN_WORD || !str_is_one_of(key, keys))
+            return refuse_key(lexer, keys);
+        lex_advance(lexer);
+        TRY(lex_expect(lexer, ":"));
+        TRY(read_field(lexer, key, preface));
+    }
+}
+
+static Status read_parameter(Lexer *lexer, Function *function)
+{
+    Str name;
+    TRY(lex_name(lexer, "an attribute's name", &name));
+    if (!lex_at(lexer, ":") && !lex_at(lexer, "="))
+        return PUSH(lexer->arena, &function->attribute_names, str_copy(lexer->arena, name));
+    TextAttribute fallback;
+    TRY(text_read_attribute(lexer, name, &fallback));
+    if (fallback.graphs)
+        return LEX_FAIL(lexer, fallback.at, "a graph cannot be an attribute's default");
+    return PUSH(lexer->arena, &function->defaults, fallback.attribute);
+}
+
+static Status read_parameters(Lexer *lexer, Function *function)
+{
+    if (!lex_accept(lexer, "<"))
+        return STATUS_OK;
+    bool more = true;
+    for (size_t count = 0;; count++) {
+        TRY(lex_list_next(lexer, ">", count, &more));
+        if (!more)
+            return STATUS_OK;
+        TRY(read_parameter(lexer, function));
+    }
+}
+
+static Status read_function(Lexer *lexer, Edit *edit, FunctionList *functions)
+{
+    Preface preface = {0};
+    Function spec = {0}, *function = NULL;
+    TextGraph body = {0};
+    TRY(read_preface(lexer, function_keys, &preface));
+    TRY(lex_name(lexer, "a function or the end of the model", &body.name));
+    spec.kind =
+        (Operator){str_copy(edit->arena, body.name), preface.header.domain, preface.overload};
+    if (preface.header.doc_string.size)
+        spec.origin =
+            notes_origin(edit->arena, NOTES_OF_FUNCTION, (Notes){preface.header.doc_string});
+    TRY(read_parameters(lexer, &spec));
+    TRY(text_read_graph(lexer, &body));
+
+    TRY(function_create(edit, &spec, &function));
+    TRY(graph_set_imports(edit, function->body, preface.imports));
+    TRY(text_build_graph(edit, lexer, &body, function->body));
+    return PUSH(edit->scratch, functions, function);
+}
+
+Status text_parse_model(Job *job, Str text, Model *model)
+{
+    Edit edit = edit_begin_building(model, job);
+    Lexer lexer = lex_start(job, edit.arena, text);
+    lexer.model = model;
+
+    Preface preface = {0};
+    TextGraph graph = {0};
+    TRY(read_preface(&lexer, model_keys, &preface));
+    TRY(lex_name(&lexer, "the graph's name", &graph.name));
+    TRY(text_read_graph(&lexer, &graph));
+    TRY(model_set_header(&edit, &preface.header));
+    TRY(graph_set_name(&edit, model->main, graph.name));
+    TRY(graph_set_imports(&edit, model->main, preface.imports));
+    TRY(text_build_graph(&edit, &lexer, &graph, model->main));
+
+    FunctionList functions = {0};
+    while (lexer.token.kind != TOKEN_END)
+        TRY(read_function(&lexer, &edit, &functions));
+    TRY(model_set_functions(&edit, functions));
+    return edit.arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+bool text_looks_like_model(Str text)
+{
+    Lexer lexer = lex_start(NULL, NULL, text);
+    bool has_header = lex_accept(&lexer, "<");
+    if (!lex_at_name(&lexer))
+        return false;
+    Str first = lexer.token.text;
+    lex_advance(&lexer);
+    if (has_header)
+        return lex_at(&lexer, ":") &&
+               (str_is_one_of(first, model_keys) || str_contains(text, STR("=>")));
+    return (lex_at(&lexer, "(") || lex_at(&lexer, "=>")) && str_contains(text, STR("=>"));
+}

@@ -1,0 +1,238 @@
+/* Reads the elements of tensors from ONNX text. */
+#include "format/payload.h"
+#include "format/text.h"
+#include "format/text_encoding.h"
+#include "format/text_syntax.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* What a first pass over {...} finds, so that a mistaken size allocates nothing. */
+typedef struct {
+    size_t count;
+    bool has_decimal;
+} Survey;
+
+static Status read_entry(Lexer *lexer, ElemType elem, Number *number)
+{
+    bool truth = lex_at(lexer, "true");
+    if (elem != ELEM_BOOL || (!truth && !lex_at(lexer, "false")))
+        return lex_number(lexer, number);
+    *number = (Number){lexer->token.at, truth ? STR("1") : STR("0"), .is_integer = true};
+    lex_advance(lexer);
+    return STATUS_OK;
+}
+
+static Status survey_entries(Lexer lexer, ElemType elem, Survey *survey)
+{
+    for (bool more;; survey->count++) {
+        TRY(lex_list_next(&lexer, "}", survey->count, &more));
+        if (!more)
+            return STATUS_OK;
+        Number number = {.is_integer = true};
+        Str text;
+        TRY(elem == ELEM_STRING ? lex_string(&lexer, &text) : read_entry(&lexer, elem, &number));
+        survey->has_decimal |= !number.is_integer;
+    }
+}
+
+static void store_six_bits(uint8_t *bytes, size_t index, unsigned pattern)
+{
+    unsigned shifted = pattern << (index * 6 % 8);
+    bytes[index * 6 / 8] |= (uint8_t)shifted;
+    if (shifted >> 8)
+        bytes[index * 6 / 8 + 1] |= (uint8_t)(shifted >> 8);
+}
+
+/* `elem` is the tensor's type and `as` the entry's. A bit pattern may be written signed. */
+static Status store_integer(const Lexer *lexer, Number number, ElemType elem, ElemType as,
+                            void *bytes, size_t index)
+{
+    int64_t value = 0;
+    if (as == ELEM_UINT64)
+        TRY(number_to_unsigned(lexer, number, (uint64_t *)&value));
+    else
+        TRY(number_to_int(lexer, number, &value));
+
+    unsigned bits = elem == ELEM_BOOL ? 1 : elem_bits(elem) == 6 ? 6 : elem_bits(as);
+    if (bits < 64) {
+        int64_t span = INT64_C(1) << bits;
+        bool is_pattern = as != elem && bits >= 8;
+        int64_t least = elem_is_signed(as) || is_pattern ? -span / 2 : 0;
+        if (value < least || value >= (elem_is_signed(as) ? span / 2 : span))
+            return LEX_FAIL(lexer, number.at, "%" PRId64 " does not fit %s", value,
+                            elem_name(elem));
+        if (is_pattern && value < 0)
+            value += span;
+    }
+    if (bits == 6)
+        store_six_bits(bytes, index, (unsigned)value);
+    else
+        elem_store_int(as == ELEM_UINT64 ? ELEM_INT64 : as, bytes, index, value);
+    return STATUS_OK;
+}
+
+static Status store_real(const Lexer *lexer, Number number, ElemType as, void *bytes, size_t index)
+{
+    double value = 0;
+    float single = 0;
+    TRY(as == ELEM_FLOAT ? number_to_float(lexer, number, &single)
+                         : number_to_double(lexer, number, &value));
+    elem_store_double(as, bytes, index, as == ELEM_FLOAT ? single : value);
+    if (isfinite(value) && isfinite(single) && !isfinite(elem_load_double(as, bytes, index)))
+        return LEX_FAIL(lexer, number.at, "%.*s does not fit %s", STR_ARG(number.digits),
+                        elem_name(as));
+    return STATUS_OK;
+}
+
+static Status read_numbers(Lexer *lexer, ElemType elem, ElemType as, void *bytes)
+{
+    bool more = true;
+    for (size_t i = 0;; i++) {
+        TRY(lex_list_next(lexer, "}", i, &more));
+        if (!more)
+            return STATUS_OK;
+        Number number;
+        TRY(read_entry(lexer, elem, &number));
+        TRY(elem_is_float(as) ? store_real(lexer, number, as, bytes, i)
+                              : store_integer(lexer, number, elem, as, bytes, i));
+    }
+}
+
+static Status read_strings(Lexer *lexer, Tensor *tensor, size_t count)
+{
+    Str *strings = NEW_ARRAY(lexer->arena, Str, count);
+    NEED(strings);
+    tensor->strings = strings;
+    bool more = true;
+    for (size_t i = 0;; i++) {
+        TRY(lex_list_next(lexer, "}", i, &more));
+        if (!more)
+            return lexer->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+        TRY(lex_string(lexer, &strings[i]));
+        strings[i] = str_copy(lexer->arena, strings[i]);
+    }
+}
+
+/* Beyond the notation, elements may be written as what they are: narrow floats with a decimal
+ * point, and packed integers one by one. */
+static bool are_plain_values(ElemType elem, Survey survey, size_t count)
+{
+    if (survey.count != count || elem == ELEM_COMPLEX64 || elem == ELEM_COMPLEX128)
+        return false;
+    if (elem_is_float(elem) && survey.has_decimal)
+        return true;
+    return count != text_entry_count(elem, count);
+}
+
+static Status read_braces(Lexer *lexer, size_t at, Tensor *tensor)
+{
+    ElemType elem = tensor->elem;
+    Survey survey = {0};
+    TRY(survey_entries(*lexer, elem, &survey));
+    int64_t count = tensor_count(tensor);
+    if (count < 0 || count > INT64_MAX / 128)
+        return LEX_FAIL(lexer, at, "no tensor can have these sizes");
+    bool plain = are_plain_values(elem, survey, (size_t)count);
+    size_t wanted = text_entry_count(elem, (size_t)count);
+    if (!plain && survey.count != wanted)
+        return LEX_FAIL(lexer, at, "the type calls for %zu element%s, not %zu", wanted,
+                        wanted == 1 ? "" : "s", survey.count);
+    if (elem == ELEM_STRING)
+        return read_strings(lexer, tensor, wanted);
+
+    void *bytes = arena_alloc(lexer->arena, (size_t)tensor_byte_size(tensor), 1);
+    NEED(tensor->bytes = bytes);
+    return read_numbers(lexer, elem, plain ? elem : text_entry_elem(elem), bytes);
+}
+
+Status text_read_properties(Lexer *lexer, PropertyList *properties)
+{
+    TRY(lex_expect(lexer, "["));
+    for (bool more;;) {
+        TRY(lex_list_next(lexer, "]", properties->count, &more));
+        if (!more)
+            return lexer->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+        Str key, value;
+        TRY(lex_string(lexer, &key));
+        TRY(lex_expect(lexer, ":"));
+        TRY(lex_string(lexer, &value));
+        Property property = {str_copy(lexer->arena, key), str_copy(lexer->arena, value)};
+        TRY(PUSH(lexer->arena, properties, property));
+    }
+}
+
+static Status read_external(Lexer *lexer, size_t at, Tensor *tensor)
+{
+    PropertyList entries = {0};
+    TRY(text_read_properties(lexer, &entries));
+    if (entries.count && str_is(entries.items[0].key, "omitted"))
+        return LEX_FAIL(lexer, at,
+                        "these elements were left out when the model was printed; "
+                        "write it with 'save NAME.onnxtxt' instead");
+    if (!lexer->model)
+        return LEX_FAIL(lexer, at, "only a model's file can refer to external data");
+    return payload_external(lexer->job, lexer->model, tensor, entries);
+}
+
+static Status tensor_of_type(const Lexer *lexer, const Type *type, Tensor **tensor)
+{
+    size_t at = lexer->token.at;
+    if (!type || type->kind != TYPE_TENSOR || !elem_is_known(type->elem))
+        return LEX_FAIL(lexer, at, "elements need a tensor's type before them, such as float[2]");
+    if (type->rank == RANK_UNKNOWN)
+        return LEX_FAIL(lexer, at, "elements need sizes between the brackets, such as %s[2]",
+                        elem_name(type->elem));
+    int64_t *dims = NEW_ARRAY(lexer->arena, int64_t, (size_t)type->rank);
+    NEED(dims);
+    for (int i = 0; i < type->rank; i++) {
+        if (type->axes[i].kind != AXIS_SIZE)
+            return LEX_FAIL(lexer, at, "a tensor's sizes must be numbers, and axis %d is not", i);
+        dims[i] = type->axes[i].size;
+    }
+    NEED(*tensor = NEW(lexer->arena, Tensor));
+    **tensor = (Tensor){.elem = type->elem, .dims = {dims, (size_t)type->rank}};
+    return STATUS_OK;
+}
+
+Status text_read_elements(Lexer *lexer, const Type *type, Tensor **tensor)
+{
+    size_t at = lexer->token.at;
+    if (lex_at(lexer, "."))
+        return LEX_FAIL(lexer, at, "the printer left these elements out; open the binary model");
+    if (!lex_at(lexer, "{") && !lex_at(lexer, "["))
+        return LEX_UNEXPECTED(lexer, "elements such as {1, 2}");
+    TRY(tensor_of_type(lexer, type, tensor));
+    return lex_accept(lexer, "{") ? read_braces(lexer, at, *tensor)
+                                  : read_external(lexer, at, *tensor);
+}
+
+/* `float16[2] {1, 2}` is legal, but rarely what someone at the prompt means. */
+static void warn_of_patterns(Job *job, Str text, const Tensor *tensor)
+{
+    if (!elem_is_float(tensor->elem) || elem_bits(tensor->elem) > 16 || tensor_count(tensor) < 1 ||
+        str_contains(text, STR(".")))
+        return;
+    double first = elem_load_double(tensor->elem, tensor->bytes, 0);
+    if (first != 0 && isfinite(first))
+        job_notice(job,
+                   "in ONNX text the integers of a %s tensor are bit patterns, so the first "
+                   "element is %g; write numbers with a decimal point",
+                   elem_name(tensor->elem), first);
+}
+
+Status text_parse_tensor(Job *job, Arena *arena, Str text, const Tensor **tensor)
+{
+    Lexer lexer = lex_start(job, arena, text);
+    const Type *type = NULL;
+    Tensor *result = NULL;
+    TRY(text_read_type(&lexer, &type));
+    if (lex_at_name(&lexer))
+        lex_advance(&lexer);
+    lex_accept(&lexer, "=");
+    TRY(text_read_elements(&lexer, type, &result));
+    TRY(lex_expect_end(&lexer));
+    warn_of_patterns(job, text, result);
+    *tensor = result;
+    return STATUS_OK;
+}

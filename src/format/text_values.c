@@ -1,0 +1,169 @@
+/* Writes the strings, types and tensors of ONNX text. */
+#include "format/text_values.h"
+
+#include "format/payload.h"
+#include "format/text_encoding.h"
+
+#include <inttypes.h>
+
+enum { ENTRIES_PER_LINE = 8, ONE_LINE_LIMIT = 16 };
+
+void text_put_newline(const TextWriter *writer)
+{
+    buffer_add_char(writer->out, '\n');
+    for (int i = 0; i < writer->indent; i++)
+        buffer_add(writer->out, STR("  "));
+}
+
+void text_put_comma(const TextWriter *writer, size_t index)
+{
+    if (index)
+        buffer_add(writer->out, STR(", "));
+}
+
+void text_put_string(const TextWriter *writer, Str text)
+{
+    /* A name that is no identifier is spelled as a string. */
+    if (name_is_identifier(text))
+        buffer_format(writer->out, "\"%.*s\"", STR_ARG(text));
+    else
+        name_write(writer->out, text);
+}
+
+void text_put_properties(const TextWriter *writer, PropertyList properties)
+{
+    buffer_add_char(writer->out, '[');
+    for (size_t i = 0; i < properties.count; i++) {
+        text_put_comma(writer, i);
+        text_put_string(writer, properties.items[i].key);
+        buffer_add_text(writer->out, ": ");
+        text_put_string(writer, properties.items[i].value);
+    }
+    buffer_add_char(writer->out, ']');
+}
+
+void text_put_type(const TextWriter *writer, const Type *type)
+{
+    /* The notation has no "?" for an unknown type: it leaves the place empty. */
+    if (!type || type->kind == TYPE_UNKNOWN)
+        return;
+    if (type->kind == TYPE_MAP)
+        buffer_format(writer->out, "map(%s, ", elem_name(type->elem));
+    else if (type->kind == TYPE_SEQUENCE || type->kind == TYPE_OPTIONAL)
+        buffer_add_text(writer->out, type->kind == TYPE_SEQUENCE ? "seq(" : "optional(");
+    else {
+        type_write(writer->out, type);
+        return;
+    }
+    text_put_type(writer, type->inner);
+    buffer_add_char(writer->out, ')');
+}
+
+typedef struct {
+    TextWriter writer;
+    ElemType elem;
+    size_t done, total;
+} Entries;
+
+static void start_entry(Entries *entries)
+{
+    if (entries->total > ONE_LINE_LIMIT && entries->done % ENTRIES_PER_LINE == 0) {
+        buffer_add_text(entries->writer.out, entries->done ? "," : "");
+        text_put_newline(&entries->writer);
+    } else {
+        text_put_comma(&entries->writer, entries->done);
+    }
+    entries->done++;
+}
+
+static unsigned load_six_bits(const uint8_t *bytes, size_t index)
+{
+    size_t bit = index * 6;
+    unsigned pair = bytes[bit / 8] | (bit % 8 > 2 ? (unsigned)bytes[bit / 8 + 1] << 8 : 0);
+    return pair >> (bit % 8) & 63;
+}
+
+static void put_entry(Buffer *out, ElemType elem, const void *bytes, size_t index)
+{
+    ElemType as = text_entry_elem(elem);
+    if (elem_bits(elem) == 6)
+        buffer_add_int(out, load_six_bits(bytes, index));
+    else if (as == ELEM_FLOAT)
+        buffer_add_float(out, (float)elem_load_double(as, bytes, index));
+    else if (as == ELEM_DOUBLE)
+        buffer_add_double(out, elem_load_double(as, bytes, index));
+    else if (as == ELEM_UINT64)
+        buffer_format(out, "%" PRIu64, (uint64_t)elem_load_int(ELEM_INT64, bytes, index));
+    else if (elem == ELEM_BOOL)
+        buffer_add_int(out, elem_load_int(as, bytes, index) != 0);
+    else
+        buffer_add_int(out, elem_load_int(as, bytes, index));
+}
+
+static Status put_block(void *user, const void *bytes, size_t size)
+{
+    Entries *entries = user;
+    size_t count = size * 8 / text_entry_bits(entries->elem);
+    for (size_t i = 0; i < count && entries->done < entries->total; i++) {
+        start_entry(entries);
+        put_entry(entries->writer.out, entries->elem, bytes, i);
+    }
+    return entries->writer.out->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+static Status put_strings(Entries *entries, const Tensor *tensor)
+{
+    StrList strings = {0};
+    Job *job = entries->writer.job;
+    TRY(payload_strings(job, &job->scratch, tensor, &strings));
+    for (size_t i = 0; i < strings.count; i++) {
+        start_entry(entries);
+        text_put_string(&entries->writer, strings.items[i]);
+    }
+    return STATUS_OK;
+}
+
+static Status put_elements(const TextWriter *writer, const Tensor *tensor)
+{
+    if (tensor->sparse_values)
+        return FAIL(writer->job, STATUS_REFUSED, "ONNX text cannot hold a sparse tensor");
+    Str problem = payload_problem(&writer->job->scratch, tensor);
+    if (problem.size)
+        return FAIL(writer->job, STATUS_IO, "%.*s", STR_ARG(problem));
+    if (!elem_is_known(tensor->elem) || tensor_count(tensor) < 0)
+        return FAIL(writer->job, STATUS_REFUSED, "its element type or a size is not valid");
+
+    Entries entries = {*writer, tensor->elem, 0,
+                       text_entry_count(tensor->elem, (size_t)tensor_count(tensor))};
+    entries.writer.indent++;
+    buffer_add_char(writer->out, '{');
+    TRY(tensor->elem == ELEM_STRING ? put_strings(&entries, tensor)
+                                    : payload_stream(writer->job, tensor, put_block, &entries));
+    buffer_add_char(writer->out, '}');
+    return STATUS_OK;
+}
+
+Status text_put_tensor(const TextWriter *writer, const Tensor *tensor, const Str *name)
+{
+    const Type *type = tensor_type(&writer->job->scratch, tensor);
+    NEED(type);
+    type_write(writer->out, &(Type){TYPE_TENSOR, type->elem, type->rank, type->axes});
+    buffer_add_char(writer->out, ' ');
+    if (name) {
+        name_write(writer->out, *name);
+        buffer_add_text(writer->out, " = ");
+    }
+
+    TextStyle style = writer->style;
+    bool refers = style.keep_external && payload_is_external(tensor);
+    bool too_long = style.element_limit && tensor_count(tensor) > style.element_limit;
+    if (!refers && !too_long)
+        return put_elements(writer, tensor);
+    /* Without the sign, the brackets of an attribute's tensor would read as sizes or a list. */
+    buffer_add_text(writer->out, name ? "" : "= ");
+    if (refers)
+        text_put_properties(writer, payload_entries(tensor));
+    else
+        buffer_format(writer->out, "[\"omitted\": \"%" PRId64 " elements\"]", tensor_count(tensor));
+    return STATUS_OK;
+}

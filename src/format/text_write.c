@@ -1,0 +1,374 @@
+/* Writes nodes, graphs, functions and models as ONNX text that the onnx package's parser takes. */
+#include "format/notes.h"
+#include "format/text_syntax.h"
+#include "format/text_values.h"
+#include "graph/names.h"
+#include "graph/query.h"
+
+#include <inttypes.h>
+
+static Status put_graph(TextWriter writer, const Graph *graph);
+
+static void put(const TextWriter *writer, const char *text)
+{
+    buffer_add_text(writer->out, text);
+}
+
+static void put_value(const TextWriter *writer, const Value *value)
+{
+    name_write(writer->out, value ? value->name : (Str){0});
+}
+
+static void put_typed_value(const TextWriter *writer, const Type *type, const Value *value)
+{
+    if (type && type->kind != TYPE_UNKNOWN) {
+        text_put_type(writer, type);
+        put(writer, " ");
+        put_value(writer, value);
+    } else {
+        bool reads_as_type = value && text_is_type_word(value->name);
+        put(writer, reads_as_type ? "\"" : "");
+        put_value(writer, value);
+        put(writer, reads_as_type ? "\"" : "");
+    }
+}
+
+/* Inside an attribute the parser tells a graph by a bare name that reads as no type or number.
+ * Nothing refers to a graph by name, so one that does not qualify is respelled. */
+static void put_subgraph_name(const TextWriter *writer, Str name)
+{
+    Str start = str_slice(name, 0, 3);
+    if (!name_is_identifier(str_slice(name, 0, 1)) || text_is_type_word(name) ||
+        str_is_any_case(start, "inf") || str_is_any_case(start, "nan"))
+        put(writer, "graph_");
+    for (size_t i = 0; i < name.size; i++) {
+        bool fits = name_is_identifier((Str){(char[]){'_', name.data[i]}, 2});
+        buffer_add(writer->out, fits ? str_slice(name, i, i + 1) : STR("_"));
+    }
+}
+
+static Status put_item(const TextWriter *writer, const Attribute *attribute, size_t index)
+{
+    switch (attr_type_item(attribute->type)) {
+    case ATTR_FLOAT:
+        buffer_add_float(writer->out, attribute->floats[index]);
+        return STATUS_OK;
+    case ATTR_INT:
+        buffer_add_int(writer->out, attribute->ints[index]);
+        return STATUS_OK;
+    case ATTR_STRING:
+        text_put_string(writer, attribute->strings[index]);
+        return STATUS_OK;
+    case ATTR_TENSOR:
+        return text_put_tensor(writer, attribute->tensors[index], NULL);
+    case ATTR_GRAPH:
+        put_subgraph_name(writer, attribute->graphs[index]->name);
+        return put_graph(*writer, attribute->graphs[index]);
+    case ATTR_TYPE:
+        text_put_type(writer, attribute->types[index]);
+        return STATUS_OK;
+    default:
+        return FAIL(writer->job, STATUS_REFUSED, "ONNX text cannot hold a sparse tensor");
+    }
+}
+
+static Status put_attribute(const TextWriter *writer, const Attribute *attribute)
+{
+    bool is_list = attr_type_is_list(attribute->type);
+    bool has_type = attribute->type > ATTR_UNDEFINED && attribute->type < ATTR_TYPE_COUNT;
+    if (!attribute->reference.size && !is_list && (!has_type || attribute->count != 1))
+        return FAIL(writer->job, STATUS_REFUSED, "its attribute '%.*s' has no value",
+                    STR_ARG(attribute->name));
+    name_write(writer->out, attribute->name);
+    if (has_type && attribute->count == 0)
+        buffer_format(writer->out, ": %s", attr_type_name(attribute->type));
+    put(writer, " = ");
+    if (attribute->reference.size) {
+        put(writer, "@");
+        name_write(writer->out, attribute->reference);
+        return STATUS_OK;
+    }
+    if (attribute->type == ATTR_TENSORS || attribute->type == ATTR_GRAPHS ||
+        attribute->type == ATTR_TYPES)
+        job_notice(writer->job, "the onnx package's parser drops lists of %s, such as '%.*s'",
+                   attr_type_name(attribute->type), STR_ARG(attribute->name));
+    put(writer, is_list ? "[" : "");
+    for (size_t i = 0; i < attribute->count; i++) {
+        text_put_comma(writer, i);
+        TRY(put_item(writer, attribute, i));
+    }
+    put(writer, is_list ? "]" : "");
+    return STATUS_OK;
+}
+
+/* Those of a node with subgraphs take a line each. */
+static Status put_attributes(TextWriter writer, AttributeList attributes, bool on_lines)
+{
+    if (attributes.count == 0)
+        return STATUS_OK;
+    put(&writer, " <");
+    writer.indent += on_lines;
+    for (size_t i = 0; i < attributes.count; i++) {
+        put(&writer, i == 0 ? "" : on_lines ? "," : ", ");
+        if (on_lines)
+            text_put_newline(&writer);
+        TRY(put_attribute(&writer, attributes.items[i]));
+    }
+    writer.indent -= on_lines;
+    if (on_lines)
+        text_put_newline(&writer);
+    put(&writer, ">");
+    return STATUS_OK;
+}
+
+static bool is_dotted_identifier(Str domain)
+{
+    Str part, rest = domain;
+    while (str_split(rest, '.', &part, &rest))
+        if (!name_is_identifier(part))
+            return false;
+    return name_is_identifier(part);
+}
+
+static void put_operator(const TextWriter *writer, const Operator *kind)
+{
+    if (is_dotted_identifier(kind->domain))
+        buffer_add(writer->out, kind->domain);
+    else if (kind->domain.size)
+        text_put_string(writer, kind->domain);
+    put(writer, kind->domain.size ? "." : "");
+    name_write(writer->out, kind->op);
+    if (kind->overload.size) {
+        put(writer, ":");
+        name_write(writer->out, kind->overload);
+    }
+}
+
+static Status put_node_parts(const TextWriter *writer, const Node *node)
+{
+    if (node->name.size) {
+        put(writer, "[");
+        name_write(writer->out, node->name);
+        put(writer, "] ");
+    }
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        text_put_comma(writer, i);
+        put_value(writer, node->outputs.items[i]);
+    }
+    put(writer, " = ");
+    put_operator(writer, node->kind);
+    bool nests = node_subgraph(node, 0) != NULL;
+    if (!nests)
+        TRY(put_attributes(*writer, node->attributes, false));
+    put(writer, !nests && node->attributes.count ? " (" : "(");
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        text_put_comma(writer, i);
+        put_value(writer, node->inputs.items[i].value);
+    }
+    put(writer, ")");
+    return nests ? put_attributes(*writer, node->attributes, true) : STATUS_OK;
+}
+
+static Status put_node(const TextWriter *writer, const Node *node)
+{
+    Status status = put_node_parts(writer, node);
+    if (status == STATUS_REFUSED || status == STATUS_IO)
+        job_add_context(writer->job, "node '%.*s'",
+                        STR_ARG(node_label(&writer->job->scratch, node)));
+    return status;
+}
+
+static void put_interface(const TextWriter *writer, const Graph *graph)
+{
+    put(writer, " (");
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const Value *input = graph->inputs.items[i];
+        text_put_comma(writer, i);
+        put_typed_value(writer, input->input ? input->input->type : NULL, input);
+    }
+    put(writer, ") => (");
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const Output *output = &graph->outputs.items[i];
+        text_put_comma(writer, i);
+        put_typed_value(writer, output->declaration->type, output->use.value);
+    }
+    put(writer, ")");
+}
+
+/* An initializer, or else a value_info. */
+typedef struct {
+    const Value *value;
+    const Declaration *info;
+    uint32_t order;
+} Local;
+
+typedef LIST(Local) LocalList;
+
+static int compare_locals(const void *first, const void *second)
+{
+    const Local *a = first, *b = second;
+    if (!a->info != !b->info)
+        return a->info ? 1 : -1;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return (a->value->id > b->value->id) - (a->value->id < b->value->id);
+}
+
+static Status collect_locals(Arena *arena, const Graph *graph, LocalList *locals)
+{
+    EACH_VALUE (value, graph) {
+        if (value->initializer)
+            TRY(PUSH(arena, locals, (Local){value, NULL, value->initializer_order}));
+        for (const Declaration *info = value->info; info; info = info->next)
+            if (!info->graph)
+                TRY(PUSH(arena, locals, (Local){value, info, info->order}));
+    }
+    SORT(*locals, compare_locals);
+    return STATUS_OK;
+}
+
+static Status put_local(const TextWriter *writer, Local local)
+{
+    if (local.info) {
+        put_typed_value(writer, local.info->type, local.value);
+        return STATUS_OK;
+    }
+    Status status = text_put_tensor(writer, local.value->initializer, &local.value->name);
+    if (status == STATUS_REFUSED || status == STATUS_IO)
+        job_add_context(writer->job, "initializer '%.*s'", STR_ARG(local.value->name));
+    return status;
+}
+
+static Status put_locals(TextWriter writer, const Graph *graph)
+{
+    LocalList locals = {0};
+    TRY(collect_locals(&writer.job->scratch, graph, &locals));
+    if (locals.count == 0)
+        return STATUS_OK;
+    put(&writer, " <");
+    writer.indent++;
+    for (size_t i = 0; i < locals.count; i++) {
+        put(&writer, i ? "," : "");
+        text_put_newline(&writer);
+        TRY(put_local(&writer, locals.items[i]));
+    }
+    writer.indent--;
+    text_put_newline(&writer);
+    put(&writer, ">");
+    return STATUS_OK;
+}
+
+/* All that follows the name. */
+static Status put_graph(TextWriter writer, const Graph *graph)
+{
+    put_interface(&writer, graph);
+    TRY(put_locals(writer, graph));
+    put(&writer, " {");
+    writer.indent++;
+    EACH_NODE (node, graph) {
+        text_put_newline(&writer);
+        TRY(put_node(&writer, node));
+    }
+    writer.indent--;
+    text_put_newline(&writer);
+    put(&writer, "}");
+    return STATUS_OK;
+}
+
+static void put_imports(const TextWriter *writer, ImportList imports)
+{
+    put(writer, "  opset_import: [");
+    for (size_t i = 0; i < imports.count; i++) {
+        text_put_comma(writer, i);
+        text_put_string(writer, imports.items[i].domain);
+        buffer_format(writer->out, " : %" PRId64, imports.items[i].version);
+    }
+    put(writer, "]");
+}
+
+static void put_field(const TextWriter *writer, const char *key, Str value)
+{
+    if (value.size == 0)
+        return;
+    buffer_format(writer->out, ",\n  %s: ", key);
+    text_put_string(writer, value);
+}
+
+static Status finish(const TextWriter *writer)
+{
+    put(writer, "\n");
+    return writer->out->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+static Status put_parameters(const TextWriter *writer, const Function *function)
+{
+    size_t named = function->attribute_names.count, count = named + function->defaults.count;
+    put(writer, count ? " <" : "");
+    for (size_t i = 0; i < count; i++) {
+        text_put_comma(writer, i);
+        if (i < named)
+            name_write(writer->out, function->attribute_names.items[i]);
+        else
+            TRY(put_attribute(writer, function->defaults.items[i - named]));
+    }
+    put(writer, count ? ">" : "");
+    return STATUS_OK;
+}
+
+Status text_write_function(Job *job, Buffer *out, const Function *function, TextStyle style)
+{
+    TextWriter writer = {job, out, style};
+    put(&writer, "<\n");
+    put_imports(&writer, function->body->imports);
+    put_field(&writer, "domain", function->kind.domain);
+    put_field(&writer, "overload", function->kind.overload);
+    put_field(&writer, "doc_string",
+              notes_read(&job->scratch, NOTES_OF_FUNCTION, function->origin).doc_string);
+    put(&writer, "\n>\n");
+    name_write(out, function->kind.op);
+    TRY(put_parameters(&writer, function));
+    TRY(put_graph(writer, function->body));
+    return finish(&writer);
+}
+
+static void put_header(const TextWriter *writer, const Model *model)
+{
+    const Header *header = model->header;
+    buffer_format(writer->out, "<\n  ir_version: %" PRId64 ",\n", header->ir_version);
+    put_imports(writer, model->main->imports);
+    put_field(writer, "producer_name", header->producer_name);
+    put_field(writer, "producer_version", header->producer_version);
+    put_field(writer, "domain", header->domain);
+    if (header->model_version)
+        buffer_format(writer->out, ",\n  model_version: %" PRId64, header->model_version);
+    put_field(writer, "doc_string", header->doc_string);
+    if (header->metadata.count) {
+        put(writer, ",\n  metadata_props: ");
+        text_put_properties(writer, header->metadata);
+    }
+    put(writer, "\n>\n");
+}
+
+Status text_write_model(Job *job, Buffer *out, const Model *model, TextStyle style)
+{
+    TextWriter writer = {job, out, style};
+    put_header(&writer, model);
+    name_write(out, model->main->name);
+    TRY(put_graph(writer, model->main));
+    TRY(finish(&writer));
+    for (size_t i = 0; i < model->functions.count; i++) {
+        put(&writer, "\n");
+        TRY(text_write_function(job, out, model->functions.items[i], style));
+    }
+    return STATUS_OK;
+}
+
+Status text_write_nodes(Job *job, Buffer *out, NodeList nodes, TextStyle style)
+{
+    TextWriter writer = {job, out, style};
+    for (size_t i = 0; i < nodes.count; i++) {
+        TRY(put_node(&writer, nodes.items[i]));
+        TRY(finish(&writer));
+    }
+    return STATUS_OK;
+}
