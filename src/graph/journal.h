@@ -93,8 +93,8 @@ const Change *journal_change(const Model *model, size_t index);
 /* The mark after the last done history entry. */
 size_t journal_done(const Model *model);
 
-/* Records and plays a change. For graph/change.c. */
-MUST_CHECK Status journal_apply(Edit *edit, Change change);
+/* Records and plays a change. For the rest of graph/. */
+MUST_CHECK Status journal_apply(Edit *edit, Change *change);
 
 Journal *journal_new(void);
 void journal_free(Journal *journal);

@@ -22,7 +22,7 @@ Value *graph_find_value(const Graph *graph, Str name);
 /* A value that would clash with one of that name in `graph`: in it, around it or nested in it. */
 Value *graph_find_clash(const Graph *graph, Str name);
 
-/* `stem`, or else `stem_1`, `stem_2`..., whichever is the first that is free in every scope of the
+/* `stem`, or else one of `stem_1`, `stem_2`..., so that it is free in every scope of the
  * root that holds `graph`. Interned; `data` is NULL on failure. */
 Str graph_fresh_value_name(Graph *graph, Str stem);
 Str graph_fresh_node_name(Graph *graph, Str stem);

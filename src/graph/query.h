@@ -27,6 +27,7 @@ MUST_CHECK Status model_collect_graphs(Arena *arena, const Model *model, GraphLi
 /* Domains. "" and "ai.onnx" are the same one. */
 bool domain_is_default(Str domain);
 bool domain_equal(Str a, Str b);
+int operator_compare(const Operator *a, const Operator *b);
 /* The version imported by the root that holds `graph`, or 0. */
 int64_t graph_opset(const Graph *graph, Str domain);
 
@@ -55,6 +56,8 @@ Function *node_function(const Node *node); /* The local function that it calls, 
 Node *node_ancestor_in(const Node *node, const Graph *graph);
 /* Appends the values that a node reads: its inputs, then what its subgraphs capture. May repeat. */
 MUST_CHECK Status node_collect_reads(Arena *arena, const Node *node, ValueList *values);
+/* How many nodes precede it in its graph. Takes linear time. */
+size_t node_position(const Node *node);
 /* Orders any two nodes as EACH_MODEL_NODE does. */
 int node_compare(const Node *a, const Node *b);
 void nodes_sort(NodeList *nodes); /* Also drops repeats. */

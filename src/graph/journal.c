@@ -1,0 +1,182 @@
+/* The list of records and the history entries over it. */
+#include "graph/journal.h"
+
+#include "graph/play.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The records lie in three runs: done, undone, and the open transaction's. The undone run is given
+ * up only at commit, so that a failed command leaves redo working. */
+struct Journal {
+    Change *changes;
+    size_t count;
+    size_t capacity;
+    Arena arena;
+    LIST(HistoryEntry) entries;
+    size_t position;
+    uint64_t last_serial;
+};
+
+Journal *journal_new(void)
+{
+    return calloc(1, sizeof(Journal));
+}
+
+void journal_free(Journal *journal)
+{
+    if (journal) {
+        free(journal->changes);
+        arena_free(&journal->arena);
+    }
+    free(journal);
+}
+
+static void play(Model *model, size_t index)
+{
+    Change *change = &model->journal->changes[index];
+    change_play(change);
+    change_publish(model, change);
+    model->revision++;
+}
+
+Status journal_apply(Edit *edit, Change *change)
+{
+    if (edit->building) {
+        change_play(change);
+        return STATUS_OK;
+    }
+    Journal *journal = edit->model->journal;
+    if (journal->count == journal->capacity) {
+        size_t capacity = journal->capacity ? journal->capacity * 2 : 64;
+        Change *changes = realloc(journal->changes, capacity * sizeof *changes);
+        NEED(changes);
+        journal->changes = changes;
+        journal->capacity = capacity;
+    }
+    journal->changes[journal->count] = *change;
+    play(edit->model, journal->count++);
+    return STATUS_OK;
+}
+
+const Change *journal_change(const Model *model, size_t index)
+{
+    return &model->journal->changes[index];
+}
+
+static size_t mark_after(const Journal *journal, size_t entry_count)
+{
+    return entry_count ? journal->entries.items[entry_count - 1].end : 0;
+}
+
+size_t journal_done(const Model *model)
+{
+    return mark_after(model->journal, model->journal->position);
+}
+
+Edit edit_begin(Model *model, Job *job, struct Facts *facts)
+{
+    model->arena.failed = false;
+    return (Edit){.model = model,
+                  .job = job,
+                  .arena = &model->arena,
+                  .scratch = &job->scratch,
+                  .facts = facts,
+                  .start = model->journal->count,
+                  .settled = model->journal->count};
+}
+
+Edit edit_begin_building(Model *model, Job *job)
+{
+    Edit edit = edit_begin(model, job, NULL);
+    edit.building = true;
+    model->touched.everything = true;
+    model->revision++;
+    return edit;
+}
+
+size_t edit_mark(const Edit *edit)
+{
+    return edit->model->journal->count;
+}
+
+void edit_rollback_to(Edit *edit, size_t mark)
+{
+    Journal *journal = edit->model->journal;
+    while (journal->count > mark)
+        play(edit->model, --journal->count);
+    if (edit->settled > mark)
+        edit->settled = mark;
+}
+
+void edit_rollback(Edit *edit)
+{
+    edit_rollback_to(edit, edit->start);
+}
+
+/* Takes all the memory that the entry needs, so that nothing can fail once redo is given up. */
+static Status prepare_entry(Journal *journal, HistoryEntry *entry)
+{
+    journal->arena.failed = false;
+    entry->script = str_copy(&journal->arena, entry->script);
+    entry->summary = str_copy(&journal->arena, entry->summary);
+    NEED(!journal->arena.failed);
+    return PUSH(&journal->arena, &journal->entries, *entry);
+}
+
+Status edit_commit(Edit *edit, Str script, Str summary)
+{
+    Journal *journal = edit->model->journal;
+    size_t done = journal_done(edit->model);
+    size_t length = journal->count - edit->start;
+    HistoryEntry entry = {script, summary, journal->last_serial + 1, done + length};
+    if (edit->scratch->failed || edit->arena->failed ||
+        prepare_entry(journal, &entry) != STATUS_OK) {
+        edit_rollback(edit);
+        return STATUS_NO_MEMORY;
+    }
+    if (length && done != edit->start)
+        memmove(journal->changes + done, journal->changes + edit->start, length * sizeof(Change));
+    journal->entries.items[journal->position++] = entry;
+    journal->entries.count = journal->position;
+    journal->last_serial = entry.serial;
+    journal->count = edit->start = edit->settled = entry.end;
+    edit->model->revision++;
+    return STATUS_OK;
+}
+
+size_t history_count(const Model *model)
+{
+    return model->journal->entries.count;
+}
+
+size_t history_position(const Model *model)
+{
+    return model->journal->position;
+}
+
+const HistoryEntry *history_entry(const Model *model, size_t index)
+{
+    return &model->journal->entries.items[index];
+}
+
+uint64_t history_serial(const Model *model)
+{
+    size_t position = history_position(model);
+    return position ? history_entry(model, position - 1)->serial : 0;
+}
+
+void history_go_to(Model *model, size_t position)
+{
+    Journal *journal = model->journal;
+    if (position == journal->position || position > journal->entries.count)
+        return;
+    size_t mark = journal_done(model);
+    size_t target = mark_after(journal, position);
+    while (mark > target)
+        play(model, --mark);
+    while (mark < target)
+        play(model, mark++);
+    journal->position = position;
+    model->revision++;
+}

@@ -1,0 +1,219 @@
+/* Interns names and operators, and chains together the nodes and values that share a name. */
+#include "graph/name_index.h"
+
+#include "base/map.h"
+#include "graph/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Value *values;
+    Node *nodes;
+    size_t size;
+    char text[];
+} Name;
+
+/* Small, since the table is the one part of loading that misses the cache. */
+typedef struct {
+    uint32_t hash;
+    uint32_t number; /* From 1; 0 in a free slot. */
+} Slot;
+
+typedef struct OperatorEntry {
+    Operator kind;
+    struct OperatorEntry *same_op;
+} OperatorEntry;
+
+struct Names {
+    Slot *slots;
+    size_t capacity;
+    Name **by_number; /* Has room for three quarters of `capacity`. */
+    size_t count;
+    Map operators;
+    const Name *latest; /* A name is usually looked up just before it is interned. */
+};
+
+enum { FIRST_CAPACITY = 64 };
+
+static size_t room(size_t capacity)
+{
+    return capacity / 4 * 3;
+}
+
+static bool resize(Names *names, size_t capacity)
+{
+    Name **by_number = realloc(names->by_number, room(capacity) * sizeof(Name *));
+    if (!by_number)
+        return false;
+    names->by_number = by_number;
+    Slot *slots = calloc(capacity, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < names->capacity; i++) {
+        if (!names->slots[i].number)
+            continue;
+        size_t at = names->slots[i].hash & (capacity - 1);
+        while (slots[at].number)
+            at = (at + 1) & (capacity - 1);
+        slots[at] = names->slots[i];
+    }
+    free(names->slots);
+    names->slots = slots;
+    names->capacity = capacity;
+    return true;
+}
+
+Names *name_index_new(void)
+{
+    Names *names = calloc(1, sizeof *names);
+    if (names && !resize(names, FIRST_CAPACITY)) {
+        name_index_free(names);
+        return NULL;
+    }
+    return names;
+}
+
+void name_index_free(Names *names)
+{
+    if (names) {
+        free(names->slots);
+        free(names->by_number);
+    }
+    free(names);
+}
+
+void model_expect_names(Model *model, size_t count)
+{
+    size_t capacity = model->names->capacity;
+    while (room(capacity) < model->names->count + count && capacity <= UINT32_MAX / 2)
+        capacity *= 2;
+    if (capacity > model->names->capacity)
+        (void)resize(model->names, capacity);
+}
+
+static Str text_of(const Name *name)
+{
+    return (Str){name->text, name->size};
+}
+
+static Slot *find_slot(const Names *names, Str text, uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        Slot *slot = &names->slots[at & (names->capacity - 1)];
+        if (!slot->number ||
+            (slot->hash == hash && str_equal(text_of(names->by_number[slot->number - 1]), text)))
+            return slot;
+    }
+}
+
+static const Name *find_name(Names *names, Str text)
+{
+    const Slot *slot = find_slot(names, text, (uint32_t)str_hash(text));
+    return slot->number ? names->latest = names->by_number[slot->number - 1] : NULL;
+}
+
+Str model_intern(Model *model, Str text)
+{
+    Names *names = model->names;
+    if (names->latest && str_equal(text_of(names->latest), text))
+        return text_of(names->latest);
+    if (names->count == room(names->capacity) && !resize(names, names->capacity * 2)) {
+        model->arena.failed = true;
+        return (Str){0};
+    }
+    uint32_t hash = (uint32_t)str_hash(text);
+    Slot *slot = find_slot(names, text, hash);
+    if (!slot->number) {
+        Name *name = arena_alloc_raw(&model->arena, sizeof *name + text.size + 1);
+        if (!name)
+            return (Str){0};
+        *name = (Name){.size = text.size};
+        if (text.size)
+            memcpy(name->text, text.data, text.size);
+        name->text[text.size] = '\0';
+        names->by_number[names->count++] = name;
+        *slot = (Slot){hash, (uint32_t)names->count};
+    }
+    names->latest = names->by_number[slot->number - 1];
+    return text_of(names->latest);
+}
+
+const Operator *model_intern_operator(Model *model, Operator kind)
+{
+    Map *operators = &model->names->operators;
+    OperatorEntry *first = map_get(operators, kind.op);
+    for (const OperatorEntry *entry = first; entry; entry = entry->same_op)
+        if (str_equal(entry->kind.domain, kind.domain) &&
+            str_equal(entry->kind.overload, kind.overload))
+            return &entry->kind;
+
+    OperatorEntry *entry = NEW(&model->arena, OperatorEntry);
+    if (!entry)
+        return NULL;
+    entry->kind.op = model_intern(model, kind.op);
+    entry->kind.domain = model_intern(model, kind.domain);
+    entry->kind.overload = model_intern(model, kind.overload);
+    entry->same_op = first;
+    operators->arena = &model->arena;
+    if (!entry->kind.op.data || !entry->kind.domain.data || !entry->kind.overload.data ||
+        map_put(operators, entry->kind.op, entry) != STATUS_OK)
+        return NULL;
+    return &entry->kind;
+}
+
+Value *model_values_named(const Model *model, Str name)
+{
+    const Name *found = find_name(model->names, name);
+    return found ? found->values : NULL;
+}
+
+Node *model_nodes_named(const Model *model, Str name)
+{
+    const Name *found = find_name(model->names, name);
+    return found ? found->nodes : NULL;
+}
+
+static Name *name_of(Str interned)
+{
+    return (Name *)(interned.data - offsetof(Name, text));
+}
+
+#define CHAIN(head, item)                                                                          \
+    do {                                                                                           \
+        (item)->next_namesake = (head);                                                            \
+        (item)->namesake_link = &(head);                                                           \
+        if (head)                                                                                  \
+            (head)->namesake_link = &(item)->next_namesake;                                        \
+        (head) = (item);                                                                           \
+    } while (0)
+
+#define UNCHAIN(item)                                                                              \
+    do {                                                                                           \
+        *(item)->namesake_link = (item)->next_namesake;                                            \
+        if ((item)->next_namesake)                                                                 \
+            (item)->next_namesake->namesake_link = (item)->namesake_link;                          \
+        (item)->next_namesake = NULL;                                                              \
+    } while (0)
+
+void name_index_add_node(Node *node)
+{
+    if (node->name.size)
+        CHAIN(name_of(node->name)->nodes, node);
+}
+
+void name_index_remove_node(Node *node)
+{
+    if (node->name.size)
+        UNCHAIN(node);
+}
+
+void name_index_add_value(Value *value)
+{
+    CHAIN(name_of(value->name)->values, value);
+}
+
+void name_index_remove_value(Value *value)
+{
+    UNCHAIN(value);
+}

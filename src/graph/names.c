@@ -1,0 +1,153 @@
+/* What a name means in a scope, free names, and the labels that users see. */
+#include "graph/names.h"
+
+#include "graph/query.h"
+
+Value *graph_find_value(const Graph *graph, Str name)
+{
+    Value *namesakes = model_values_named(graph->model, name);
+    for (; namesakes && graph; graph = graph_parent(graph)) {
+        Value *newest = NULL;
+        for (Value *value = namesakes; value; value = value->next_namesake)
+            if (value->graph == graph && (!newest || value->id > newest->id))
+                newest = value;
+        if (newest)
+            return newest;
+    }
+    return NULL;
+}
+
+Value *graph_find_clash(const Graph *graph, Str name)
+{
+    Value *oldest = NULL;
+    for (Value *value = model_values_named(graph->model, name); value; value = value->next_namesake)
+        if ((graph_encloses(value->graph, graph) || graph_encloses(graph, value->graph)) &&
+            (!oldest || value->id < oldest->id))
+            oldest = value;
+    return oldest;
+}
+
+static bool value_name_is_taken(const Graph *root, Str name)
+{
+    for (Value *value = model_values_named(root->model, name); value; value = value->next_namesake)
+        if (graph_root(value->graph) == root)
+            return true;
+    return false;
+}
+
+static bool node_name_is_taken(const Graph *root, Str name)
+{
+    for (Node *node = model_nodes_named(root->model, name); node; node = node->next_namesake)
+        if (graph_root(node->graph) == root)
+            return true;
+    return false;
+}
+
+static Str with_suffix(Buffer *name, size_t stem_size, int64_t suffix)
+{
+    name->size = stem_size < name->size ? stem_size : name->size;
+    buffer_add_char(name, '_');
+    buffer_add_int(name, suffix);
+    return buffer_str(name);
+}
+
+/* Doubles the suffix and then bisects. A counter would be as quick, but undo would not reset it,
+ * and a replayed script would choose other names. */
+static Str fresh_name(Graph *graph, Str stem, bool (*is_taken)(const Graph *, Str))
+{
+    const Graph *root = graph_root(graph);
+    if (stem.size && !is_taken(root, stem))
+        return model_intern(graph->model, stem);
+
+    Arena arena = {0};
+    Buffer name = {.arena = &arena};
+    buffer_add(&name, stem);
+    int64_t taken = 0;
+    int64_t vacant = 1;
+    while (is_taken(root, with_suffix(&name, stem.size, vacant)) && !arena.failed) {
+        taken = vacant;
+        vacant *= 2;
+    }
+    while (vacant - taken > 1) {
+        int64_t middle = (taken + vacant) / 2;
+        *(is_taken(root, with_suffix(&name, stem.size, middle)) ? &taken : &vacant) = middle;
+    }
+    Str chosen = with_suffix(&name, stem.size, vacant);
+    Str interned = arena.failed ? (Str){0} : model_intern(graph->model, chosen);
+    graph->model->arena.failed |= arena.failed;
+    arena_free(&arena);
+    return interned;
+}
+
+Str graph_fresh_value_name(Graph *graph, Str stem)
+{
+    return fresh_name(graph, stem, value_name_is_taken);
+}
+
+Str graph_fresh_node_name(Graph *graph, Str stem)
+{
+    return fresh_name(graph, stem, node_name_is_taken);
+}
+
+static void write_node_label(Buffer *out, const Node *node)
+{
+    buffer_add(out, node->name);
+    if (node->name.size)
+        return;
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        if (node->outputs.items[i]) {
+            buffer_add_text(out, "out:");
+            buffer_add(out, node->outputs.items[i]->name);
+            return;
+        }
+    }
+    buffer_add_text(out, "at:");
+    buffer_add_int(out, (int64_t)node_position(node));
+}
+
+Str node_label(Arena *arena, const Node *node)
+{
+    if (node->name.size)
+        return node->name;
+    Buffer label = {.arena = arena};
+    write_node_label(&label, node);
+    return buffer_str(&label);
+}
+
+Str operator_label(Arena *arena, const Operator *kind)
+{
+    if (domain_is_default(kind->domain))
+        return kind->op;
+    return str_join(arena, LIST_OF(StrList, Str, kind->domain, kind->op), ".");
+}
+
+static void write_scope(Buffer *out, const Graph *graph)
+{
+    if (graph->function) {
+        const Operator *kind = &graph->function->kind;
+        buffer_add_text(out, "fn:");
+        buffer_add(out, operator_label(out->arena, kind));
+        if (kind->overload.size)
+            buffer_add_char(out, ':');
+        buffer_add(out, kind->overload);
+    }
+    const Attribute *attribute = graph_attribute(graph);
+    if (!attribute || !graph->owner->graph)
+        return;
+    write_scope(out, graph->owner->graph);
+    if (out->size)
+        buffer_add_char(out, '/');
+    write_node_label(out, graph->owner);
+    buffer_add_char(out, '/');
+    buffer_add(out, attribute->name);
+    for (size_t i = 0; attribute->type == ATTR_GRAPHS && i < attribute->count; i++)
+        if (attribute->graphs[i] == graph)
+            buffer_format(out, "[%zu]", i);
+}
+
+Str graph_scope(Arena *arena, const Graph *graph)
+{
+    Buffer scope = {.arena = arena};
+    write_scope(&scope, graph);
+    return buffer_str(&scope);
+}

@@ -1,0 +1,212 @@
+/* Accessors for nodes, uses and values. The walks of graph/query.h are in walk.c. */
+#include "graph/query.h"
+
+bool domain_is_default(Str domain)
+{
+    return !domain.size || str_is(domain, "ai.onnx");
+}
+
+static Str plain_domain(Str domain)
+{
+    return domain_is_default(domain) ? STR("") : domain;
+}
+
+bool domain_equal(Str a, Str b)
+{
+    return str_equal(plain_domain(a), plain_domain(b));
+}
+
+int operator_compare(const Operator *a, const Operator *b)
+{
+    int order = str_compare(a->op, b->op);
+    if (!order)
+        order = str_compare(plain_domain(a->domain), plain_domain(b->domain));
+    return order ? order : str_compare(a->overload, b->overload);
+}
+
+int64_t graph_opset(const Graph *graph, Str domain)
+{
+    /* The checker and the runtime both let the last of repeated imports win. */
+    ImportList imports = graph_root(graph)->imports;
+    for (size_t i = imports.count; i--;)
+        if (domain_equal(imports.items[i].domain, domain))
+            return imports.items[i].version;
+    return 0;
+}
+
+bool node_is(const Node *node, const char *ops)
+{
+    return node && domain_is_default(node->kind->domain) && str_is_one_of(node->kind->op, ops);
+}
+
+Value *node_input(const Node *node, size_t index)
+{
+    return index < node->inputs.count ? node->inputs.items[index].value : NULL;
+}
+
+Value *node_output(const Node *node, size_t index)
+{
+    return index < node->outputs.count ? node->outputs.items[index] : NULL;
+}
+
+const Attribute *node_attribute(const Node *node, const char *name)
+{
+    for (size_t i = 0; i < node->attributes.count; i++)
+        if (str_is(node->attributes.items[i]->name, name))
+            return node->attributes.items[i];
+    return NULL;
+}
+
+static const Attribute *typed_attribute(const Node *node, const char *name, AttrType type)
+{
+    const Attribute *attribute = node_attribute(node, name);
+    return attribute && attribute->type == type && attribute->count ? attribute : NULL;
+}
+
+int64_t node_int(const Node *node, const char *name, int64_t fallback)
+{
+    const Attribute *attribute = typed_attribute(node, name, ATTR_INT);
+    return attribute ? attribute->ints[0] : fallback;
+}
+
+float node_float(const Node *node, const char *name, float fallback)
+{
+    const Attribute *attribute = typed_attribute(node, name, ATTR_FLOAT);
+    return attribute ? attribute->floats[0] : fallback;
+}
+
+Str node_string(const Node *node, const char *name, Str fallback)
+{
+    const Attribute *attribute = typed_attribute(node, name, ATTR_STRING);
+    return attribute ? attribute->strings[0] : fallback;
+}
+
+IntList node_ints(const Node *node, const char *name)
+{
+    const Attribute *attribute = typed_attribute(node, name, ATTR_INTS);
+    return attribute ? (IntList){(int64_t *)attribute->ints, attribute->count} : (IntList){0};
+}
+
+int64_t node_opset(const Node *node)
+{
+    return node->graph ? graph_opset(node->graph, node->kind->domain) : 0;
+}
+
+Function *node_function(const Node *node)
+{
+    return node->graph ? model_find_function(node->graph->model, node->kind) : NULL;
+}
+
+Output *use_output(const Use *use)
+{
+    return use->node ? NULL : (Output *)use;
+}
+
+Graph *use_graph(const Use *use)
+{
+    return use->node ? use->node->graph : use_output(use)->graph;
+}
+
+size_t use_index(const Use *use)
+{
+    if (use->node)
+        return (size_t)(use - use->node->inputs.items);
+    return (size_t)(use_output(use) - use_graph(use)->outputs.items);
+}
+
+Node *use_reader(const Use *use)
+{
+    const Graph *home = use->value->graph;
+    if (use->node)
+        return node_ancestor_in(use->node, home);
+    return use_graph(use) == home ? NULL : node_ancestor_in(use_graph(use)->owner, home);
+}
+
+bool value_is_defined(const Value *value)
+{
+    return value->producer || value->input || value->initializer;
+}
+
+Output *value_output(const Value *value)
+{
+    if (!value->graph)
+        return NULL;
+    /* Either list may be huge, so step through both and stop with the shorter. */
+    OutputArray outputs = value->graph->outputs;
+    const Use *use = value->first_use;
+    Output *first = NULL;
+    for (size_t i = 0; use && i < outputs.count; i++, use = use->next) {
+        if (outputs.items[i].use.value == value)
+            return &outputs.items[i];
+        Output *output = use_output(use);
+        if (output && output->graph == value->graph && (!first || output < first))
+            first = output;
+    }
+    return first;
+}
+
+size_t value_output_index(const Value *value)
+{
+    size_t index = 0;
+    while (value->producer && index < value->producer->outputs.count &&
+           value->producer->outputs.items[index] != value)
+        index++;
+    return index;
+}
+
+size_t value_use_count(const Value *value)
+{
+    size_t count = 0;
+    EACH_USE (use, value)
+        count++;
+    return count;
+}
+
+Node *value_sole_user(const Value *value)
+{
+    const Use *use = value->first_use;
+    return use && !use->next && use->node && use->node->graph == value->graph ? use->node : NULL;
+}
+
+const Type *value_stored_type(const Value *value)
+{
+    if (value->input && value->input->type)
+        return value->input->type;
+    const Output *output = value_output(value);
+    if (output && output->declaration->type)
+        return output->declaration->type;
+    return value->info ? value->info->type : NULL;
+}
+
+bool value_is_required_input(const Value *value)
+{
+    return value->input && !value->initializer;
+}
+
+Function *model_find_function(const Model *model, const Operator *kind)
+{
+    FunctionList sorted = model->functions_by_name;
+    size_t low = 0;
+    size_t high = sorted.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (operator_compare(&sorted.items[middle]->kind, kind) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < sorted.count && !operator_compare(&sorted.items[low]->kind, kind);
+    return found ? sorted.items[low] : NULL;
+}
+
+Node *model_node(const Model *model, uint64_t id)
+{
+    Node *node = id < model->nodes_by_id.count ? model->nodes_by_id.items[id] : NULL;
+    return node && node->graph ? node : NULL;
+}
+
+Value *model_value(const Model *model, uint64_t id)
+{
+    Value *value = id < model->values_by_id.count ? model->values_by_id.items[id] : NULL;
+    return value && value->graph ? value : NULL;
+}
