@@ -17,12 +17,19 @@ typedef LIST(int64_t) IntList;
 /* Makes room for one more item. `items` is the address of the list's pointer. */
 bool list_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
 
+/* Keeps the type of PUSH, and lets a caller who relies on Arena.failed discard it. */
+static inline Status as_status(Status status)
+{
+    return status;
+}
+
 /* Appends an item and yields a Status. Evaluates `list` more than once. */
 #define PUSH(arena, list, ...)                                                                     \
-    ((list)->count < (list)->capacity || list_grow((arena), &(list)->items, (list)->count,         \
-                                                   &(list)->capacity, sizeof(*(list)->items))      \
-         ? ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, STATUS_OK)              \
-         : STATUS_NO_MEMORY)
+    (as_status((list)->count < (list)->capacity ||                                                 \
+                       list_grow((arena), &(list)->items, (list)->count, &(list)->capacity,        \
+                                 sizeof(*(list)->items))                                           \
+                   ? ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, STATUS_OK)    \
+                   : STATUS_NO_MEMORY))
 
 /* A view of the arguments, valid to the end of the enclosing block: LIST_OF(IntList, int64_t, 1,
  * 2). */

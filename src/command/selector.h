@@ -4,10 +4,18 @@
 
 #include "document/document.h"
 
+/* What a command took from outside the model, spelled out so that a script can replay it. */
+typedef struct {
+    Str selection;        /* Command lines that restore `%`, if it was read. */
+    Str cursor;           /* A word for `.`, if it was read. */
+    StrList cursor_words; /* The very words that meant it. */
+} Reliance;
+
 typedef struct {
     Job *job;
     Document *document;
-    Graph *scope; /* Look only here; NULL for everywhere. */
+    Graph *scope;       /* Look only here; NULL for everywhere. */
+    Reliance *reliance; /* May be NULL. */
 } Lookup;
 
 /* The plural ones append. Matching nothing, or several where one is needed, is an error. */
@@ -17,8 +25,9 @@ MUST_CHECK Status lookup_values(Lookup lookup, Str word, ValueList *values);
 MUST_CHECK Status lookup_value(Lookup lookup, Str word, Value **value);
 MUST_CHECK Status lookup_scope(Lookup lookup, Str word, Graph **graph);
 
-/* An unquoted word that means just this node. If `*scope` is set, it needs that `--in` too. */
-Str selector_for_node(Arena *arena, const Node *node, const Graph **scope);
+/* An unquoted word that means just this node, as NODES and as VALUE: its name, out:VALUE or at:N.
+ */
+Str selector_for_node(Arena *arena, const Node *node);
 
 struct Call;
 Lookup call_lookup(const struct Call *call);

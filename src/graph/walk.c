@@ -156,7 +156,8 @@ Status node_collect_reads(Arena *arena, const Node *node, ValueList *values)
 size_t node_position(const Node *node)
 {
     size_t position = 0;
-    while ((node = node->prev))
+    const Node *other = node->graph ? model_first_node(node->graph->model) : NULL;
+    for (; other && other != node; other = node_next_in_model(other))
         position++;
     return position;
 }
