@@ -1,0 +1,320 @@
+/* Elementwise operators of several inputs: arithmetic, comparisons, logic and Where. */
+#include "shape/ops/arithmetic.h"
+
+#include "shape/ops/operand.h"
+
+#include <math.h>
+
+static double real_add(double a, double b)
+{
+    return a + b;
+}
+
+static double real_sub(double a, double b)
+{
+    return a - b;
+}
+
+static double real_mul(double a, double b)
+{
+    return a * b;
+}
+
+static double real_div(double a, double b)
+{
+    return a / b;
+}
+
+/* Unlike fmin and fmax, the operators let NaN through. */
+static double real_min(double a, double b)
+{
+    return a < b || isnan(a) ? a : b;
+}
+
+static double real_max(double a, double b)
+{
+    return a > b || isnan(a) ? a : b;
+}
+
+static Dim integer_remainder(Dim a, Dim b)
+{
+    return dim_sub(a, dim_mul(dim_trunc_div(a, b), b));
+}
+
+static Dim integer_power(Dim base, Dim exponent)
+{
+    int64_t times = 0;
+    if (!dim_get(exponent, &times) || times < 0 || times > 63)
+        return dim_unknown();
+    Dim power = dim_of(1);
+    while (times-- > 0)
+        power = dim_mul(power, base);
+    return power;
+}
+
+/* Comparisons give 0 or 1, as an expression where the sizes decide which. */
+static Dim integer_less(Dim a, Dim b)
+{
+    Truth less = dim_less(a, b);
+    return less == TRUTH_UNKNOWN ? one_if_positive(dim_sub(b, a)) : dim_of(less == TRUTH_YES);
+}
+
+static Dim integer_differs(Dim a, Dim b)
+{
+    Truth equal = dim_equal(a, b);
+    if (equal != TRUTH_UNKNOWN)
+        return dim_of(equal == TRUTH_NO);
+    return one_if_positive(dim_max(dim_sub(a, b), dim_sub(b, a)));
+}
+
+static Dim integer_equal(Dim a, Dim b)
+{
+    return dim_sub(dim_of(1), integer_differs(a, b));
+}
+
+static Dim integer_at_most(Dim a, Dim b)
+{
+    return dim_sub(dim_of(1), integer_less(b, a));
+}
+
+static double real_less(double a, double b)
+{
+    return a < b;
+}
+
+static double real_at_most(double a, double b)
+{
+    return a <= b;
+}
+
+static double real_equal(double a, double b)
+{
+    return a == b;
+}
+
+static Dim logical_and(Dim a, Dim b)
+{
+    return dim_is(a, 0) || dim_is(b, 0) ? dim_of(0) : dim_min(a, b);
+}
+
+static Dim logical_or(Dim a, Dim b)
+{
+    return dim_is(a, 1) || dim_is(b, 1) ? dim_of(1) : dim_max(a, b);
+}
+
+static Dim bitwise_and(Dim a, Dim b)
+{
+    return dim_is_constant(a) && dim_is_constant(b) ? dim_of(a.offset & b.offset) : dim_unknown();
+}
+
+static Dim bitwise_or(Dim a, Dim b)
+{
+    return dim_is_constant(a) && dim_is_constant(b) ? dim_of(a.offset | b.offset) : dim_unknown();
+}
+
+static Dim bitwise_xor(Dim a, Dim b)
+{
+    return dim_is_constant(a) && dim_is_constant(b) ? dim_of(a.offset ^ b.offset) : dim_unknown();
+}
+
+const Binary binary_add = {dim_add, real_add, element_add};
+const Binary binary_mul = {dim_mul, real_mul, element_mul};
+const Binary binary_min = {dim_min, real_min};
+const Binary binary_max = {dim_max, real_max};
+static const Binary binary_less = {integer_less, real_less};
+static const Binary binary_at_most = {integer_at_most, real_at_most};
+
+Element binary_apply(const Binary *binary, bool real, Element a, Element b)
+{
+    if (!real)
+        return a.over == 1 && b.over == 1 ? element_of(binary->integer(a.dim, b.dim))
+                                          : element_unknown();
+    double x = 0, y = 0;
+    if (binary->real && element_get_real(a, &x) && element_get_real(b, &y))
+        return element_real(binary->real(x, y));
+    return binary->fraction ? binary->fraction(a, b) : element_unknown();
+}
+
+static void combine(const Binary *binary, const Array *a, const Array *b, Array *result)
+{
+    Walk left, right;
+    walk_broadcast(&left, a, result);
+    walk_broadcast(&right, b, result);
+    for (size_t i = 0; i < result->count; i++) {
+        Element x = array_get(a, walk_next(&left)), y = array_get(b, walk_next(&right));
+        Element element = binary_apply(binary, a->real, x, y);
+        if (a->real && !result->real)
+            element = element_of(element_trunc(element));
+        array_set(result, i, element);
+    }
+}
+
+/* Before opset 7, `axis` could align the second input anywhere within the first. */
+static void infer_binary(Rule *rule)
+{
+    if (rule->opset >= 7)
+        infer_broadcast(rule);
+    else if (rule_int(rule, "broadcast", 0))
+        infer_like_input(rule);
+    else
+        output_shape(rule, 0, operand_expect(rule, 1, operand_shape(rule, 0)));
+}
+
+static bool evaluate_binary(Eval *eval)
+{
+    combine(eval->kernel, eval_input(eval, 0), eval_input(eval, 1), eval->outputs);
+    return !eval_attribute(eval, "axis", ATTR_INT);
+}
+
+static bool evaluate_swapped(Eval *eval)
+{
+    combine(eval->kernel, eval_input(eval, 1), eval_input(eval, 0), eval->outputs);
+    return !eval_attribute(eval, "axis", ATTR_INT);
+}
+
+static void infer_mod(Rule *rule)
+{
+    int64_t truncates = rule_int(rule, "fmod", 0);
+    if (truncates != 0 && truncates != 1)
+        RULE_BAD_ATTRIBUTE(rule, "fmod must be 0 or 1");
+    infer_broadcast(rule);
+}
+
+static bool evaluate_mod(Eval *eval)
+{
+    static const Binary floored = {dim_mod}, truncated = {integer_remainder, fmod};
+    eval->kernel = eval_int(eval, "fmod", 0) ? &truncated : &floored;
+    return evaluate_binary(eval);
+}
+
+static void infer_same_shapes(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0);
+    for (size_t i = 1; i < rule->input_count; i++)
+        shape = operand_expect(rule, i, shape);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_variadic(Rule *rule)
+{
+    if (rule->opset >= 8)
+        infer_broadcast(rule);
+    else
+        infer_same_shapes(rule);
+}
+
+static bool evaluate_variadic(Eval *eval)
+{
+    Walk walk;
+    walk_broadcast(&walk, eval_input(eval, 0), eval->outputs);
+    walk_copy(&walk, eval->outputs, eval_input(eval, 0));
+    for (size_t i = 1; i < eval->input_count; i++)
+        combine(eval->kernel, eval->outputs, &eval->inputs[i], eval->outputs);
+    return true;
+}
+
+static void infer_clip(Rule *rule)
+{
+    operand_expect_single(rule, 1);
+    operand_expect_single(rule, 2);
+    infer_like_input(rule);
+}
+
+static bool evaluate_clip(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0), *low = eval_input(eval, 1);
+    const Array *high = eval_input(eval, 2);
+    for (size_t i = 0; i < input->count; i++) {
+        Element element = array_get(input, i);
+        if (low->count)
+            element = binary_apply(&binary_max, input->real, element, array_get(low, 0));
+        if (high->count)
+            element = binary_apply(&binary_min, input->real, element, array_get(high, 0));
+        /* Runtimes disagree on whether an omitted bound stops infinity. */
+        array_set(eval->outputs, i, isinf(element.real) ? element_unknown() : element);
+    }
+    return eval->opset >= 11;
+}
+
+/* A condition that depends on sizes is an expression that is 0 or 1. */
+static Element blend(Dim condition, bool real, Element yes, Element no)
+{
+    if (element_identical(yes, no))
+        return yes;
+    if (real)
+        return element_unknown();
+    return element_of(dim_add(no.dim, dim_mul(condition, dim_sub(yes.dim, no.dim))));
+}
+
+static bool evaluate_where(Eval *eval)
+{
+    Array *result = eval->outputs;
+    const Array *yes = eval_input(eval, 1), *no = eval_input(eval, 2);
+    Walk walks[3];
+    for (size_t i = 0; i < COUNT_OF(walks); i++)
+        walk_broadcast(&walks[i], eval_input(eval, i), result);
+    for (size_t i = 0; i < result->count; i++) {
+        Dim condition = array_get(eval_input(eval, 0), walk_next(&walks[0])).dim;
+        size_t y = walk_next(&walks[1]), n = walk_next(&walks[2]);
+        if (dim_is_constant(condition))
+            array_copy(result, i, condition.offset ? yes : no, condition.offset ? y : n, 1);
+        else
+            array_set(result, i, blend(condition, yes->real, array_get(yes, y), array_get(no, n)));
+    }
+    return true;
+}
+
+static void infer_prelu(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0);
+    if (rule->opset >= 7)
+        operand_expect_within(rule, 1, &shape);
+    infer_like_input(rule);
+}
+
+static void infer_bias_activation(Rule *rule)
+{
+    operand_expect(rule, 1, SHAPE(rule_dim(rule, 0, -1)));
+    infer_like_input(rule);
+}
+
+static void infer_bias_split_gelu(Rule *rule)
+{
+    Shape shape = operand_expect(rule, 0, shape_unknown(3));
+    operand_expect(rule, 1, SHAPE(shape.dims[2]));
+    shape.dims[2] = size_divide(rule, shape.dims[2], dim_of(2), "the last size");
+    rule_set_shape(rule, 0, &shape);
+}
+
+static const OpRule rules[] = {
+    {"Add", infer_binary, evaluate_binary, &binary_add},
+    {"Mul", infer_binary, evaluate_binary, &binary_mul},
+    {"Sub", infer_binary, evaluate_binary, &(const Binary){dim_sub, real_sub, element_sub}},
+    {"Div", infer_binary, evaluate_binary, &(const Binary){dim_trunc_div, real_div, element_div}},
+    {"Pow", infer_binary, evaluate_binary, &(const Binary){integer_power, pow}},
+    {"Mod", infer_mod, evaluate_mod},
+    {"Equal", infer_binary, evaluate_binary, &(const Binary){integer_equal, real_equal}},
+    {"Less", infer_binary, evaluate_binary, &binary_less},
+    {"Greater", infer_binary, evaluate_swapped, &binary_less},
+    {"LessOrEqual", infer_binary, evaluate_binary, &binary_at_most},
+    {"GreaterOrEqual", infer_binary, evaluate_swapped, &binary_at_most},
+    {"And", infer_binary, evaluate_binary, &(const Binary){logical_and}, OP_PARTIAL},
+    {"Or", infer_binary, evaluate_binary, &(const Binary){logical_or}, OP_PARTIAL},
+    {"Xor", infer_binary, evaluate_binary, &(const Binary){integer_differs}},
+    {"BitwiseAnd", infer_broadcast, evaluate_binary, &(const Binary){bitwise_and}},
+    {"BitwiseOr", infer_broadcast, evaluate_binary, &(const Binary){bitwise_or}},
+    {"BitwiseXor", infer_broadcast, evaluate_binary, &(const Binary){bitwise_xor}},
+    {"Sum", infer_variadic, evaluate_variadic, &binary_add},
+    {"Min", infer_variadic, evaluate_variadic, &binary_min},
+    {"Max", infer_variadic, evaluate_variadic, &binary_max},
+    {"Mean", infer_variadic},
+    {"Clip", infer_clip, evaluate_clip},
+    {"Where", infer_broadcast, evaluate_where, NULL, OP_PARTIAL},
+    {"PRelu", infer_prelu},
+    {"SwiGLU GeGLU", infer_same_shapes},
+    {"BitShift StringConcat ms.ComplexMul ms.ComplexMulConj", infer_broadcast},
+    {"ms.BiasGelu ms.FastGelu ms.BiasAdd", infer_bias_activation},
+    {"ms.BiasSplitGelu", infer_bias_split_gelu},
+};
+
+const OpFamily ops_arithmetic = OP_FAMILY(rules);

@@ -1,0 +1,272 @@
+/* Operators that reorder, join, divide or repeat whole axes. */
+#include "shape/ops/operand.h"
+
+#include <inttypes.h>
+
+static void infer_transpose(Rule *rule)
+{
+    const Fact *input = rule_input(rule, 0);
+    IntList perm = rule_ints(rule, "perm");
+    Shape shape = shape_unknown(perm.count ? (int64_t)perm.count : input->rank);
+    if (perm.count && input->rank != RANK_UNKNOWN && perm.count != (size_t)input->rank)
+        RULE_BAD_ATTRIBUTE(rule, "perm has %zu axes, but the input has %d", perm.count,
+                           input->rank);
+    uint64_t seen = 0;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int64_t from = perm.count ? perm.items[axis] : shape.rank - 1 - axis;
+        if (from < 0 || from >= shape.rank || (seen >> from) & 1) {
+            RULE_BAD_ATTRIBUTE(rule, "perm must name each axis from 0 to %d once", shape.rank - 1);
+            return;
+        }
+        seen |= (uint64_t)1 << from;
+        shape.dims[axis] = fact_dim(input, from);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static bool evaluate_transpose(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0);
+    const Attribute *perm = eval_attribute(eval, "perm", ATTR_INTS);
+    Walk walk;
+    walk_start(&walk, 0);
+    for (int axis = 0; axis < input->rank; axis++) {
+        int from = perm && perm->count ? (int)perm->ints[axis] : input->rank - 1 - axis;
+        walk_add_axis(&walk, input->dims[from], (int64_t)array_span(input, from + 1, input->rank));
+    }
+    walk_copy(&walk, eval->outputs, input);
+    return true;
+}
+
+/* Joins the inputs from `first` on, taking every `step`th. */
+static void concatenate(Rule *rule, size_t first, size_t step)
+{
+    int rank = RANK_UNKNOWN;
+    for (size_t i = first; i < rule->input_count && rank == RANK_UNKNOWN; i += step)
+        rank = rule_input(rule, i)->rank;
+    if (rank == RANK_UNKNOWN)
+        return;
+    int axis = rule_axis(rule, rule_int(rule, "axis", 1), rank);
+    Shape shape = shape_unknown(rank);
+    Dim total = dim_of(0);
+    for (size_t i = first; i < rule->input_count && !rule->failed; i += step) {
+        shape.dims[axis] = ANY;
+        shape = operand_expect(rule, i, shape);
+        total = dim_add(total, shape.dims[axis]);
+    }
+    shape.dims[axis] = total;
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_concat(Rule *rule)
+{
+    concatenate(rule, 0, 1);
+}
+
+static void infer_quantized_concat(Rule *rule)
+{
+    concatenate(rule, 2, 3);
+}
+
+static bool evaluate_concat(Eval *eval)
+{
+    Array *result = eval->outputs;
+    int axis = eval_axis(eval, 1, result->rank);
+    size_t row = array_span(result, axis, result->rank), start = 0;
+    for (size_t i = 0; i < eval->input_count; i++) {
+        size_t run = array_span(&eval->inputs[i], axis, result->rank);
+        for (size_t outer = 0; outer < result->count / row; outer++)
+            array_copy(result, outer * row + start, &eval->inputs[i], outer * run, run);
+        start += run;
+    }
+    return true;
+}
+
+/* From opset 18, num_outputs lets the last part be smaller. */
+static Dim even_part(Rule *rule, Dim whole, size_t index)
+{
+    int64_t parts = (int64_t)rule->output_count;
+    if (!rule_attribute(rule, "num_outputs"))
+        return size_divide(rule, whole, dim_of(parts), "the size to split");
+    Dim part = dim_ceil_div(whole, dim_of(parts));
+    return index + 1 < rule->output_count ? part : dim_sub(whole, size_times(part, parts - 1));
+}
+
+static void check_split(Rule *rule, DimList sizes, bool known)
+{
+    int64_t parts = rule_int(rule, "num_outputs", (int64_t)rule->output_count);
+    bool counted = rule_attribute(rule, "num_outputs");
+    if (parts != (int64_t)rule->output_count)
+        RULE_BAD_ATTRIBUTE(rule, "num_outputs is %" PRId64 ", but the node has %zu", parts,
+                           rule->output_count);
+    if (rule->opset >= 18 && counted == rule_has_input(rule, 1) && !rule_attribute(rule, "split"))
+        RULE_BAD_ATTRIBUTE(rule, "exactly one of the input split and num_outputs is needed");
+    if (known && sizes.count && sizes.count != rule->output_count)
+        RULE_MISMATCH(rule, "split has %zu sizes for %zu outputs", sizes.count, rule->output_count);
+}
+
+static void infer_split(Rule *rule)
+{
+    DimList sizes;
+    int axis = 0;
+    bool known = operand_list(rule, 1, "split", &sizes);
+    rule_rank_in(rule, 1, 1, 1);
+    check_split(rule, sizes, known);
+    if (!attribute_axis(rule, 0, &axis))
+        return;
+    Shape shape = operand_shape(rule, 0);
+    Dim whole = shape.dims[axis], total = dim_of(0);
+    for (size_t i = 0; i < rule->output_count; i++) {
+        if (known && !sizes.count)
+            shape.dims[axis] = even_part(rule, whole, i);
+        else
+            shape.dims[axis] = size_or_data(rule, known ? sizes.items[i] : dim_unknown());
+        total = dim_add(total, shape.dims[axis]);
+        rule_set_shape(rule, i, &shape);
+    }
+    if (dim_is_overflow(total))
+        RULE_MISMATCH(rule, "the sum of the parts overflows");
+    if (sizes.count)
+        rule_same(rule, total, whole, "the sum of the parts and the size to split");
+}
+
+static bool evaluate_split(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0);
+    int axis = eval_axis(eval, 0, input->rank);
+    size_t row = array_span(input, axis, input->rank), start = 0;
+    for (size_t i = 0; i < eval->output_count; i++) {
+        if (!eval->outputs[i].items)
+            return false;
+        size_t run = array_span(&eval->outputs[i], axis, input->rank);
+        for (size_t outer = 0; outer < input->count / row; outer++)
+            array_copy(&eval->outputs[i], outer * run, input, outer * row + start, run);
+        start += run;
+    }
+    return true;
+}
+
+static void infer_expand(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0), target = operand_sizes(rule, 1);
+    rule_broadcast(rule, &shape, &target);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static bool evaluate_expand(Eval *eval)
+{
+    Walk walk;
+    walk_broadcast(&walk, eval_input(eval, 0), eval->outputs);
+    walk_copy(&walk, eval->outputs, eval_input(eval, 0));
+    return true;
+}
+
+/* The first version repeats one axis, and takes the count and the axis as inputs. */
+static void tile_one_axis(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0);
+    int64_t axis = 0;
+    if (shape.rank > 0 && dim_get(element_trunc(rule_input_scalar(rule, 2)), &axis)) {
+        Dim *size = &shape.dims[rule_axis(rule, axis, shape.rank)];
+        *size = dim_mul(*size, operand_size(rule, 1));
+        rule_set_shape(rule, 0, &shape);
+    }
+}
+
+static void infer_tile(Rule *rule)
+{
+    if (rule->opset < 6) {
+        tile_one_axis(rule);
+        return;
+    }
+    Shape repeats = operand_sizes(rule, 1);
+    Shape shape = operand_expect(rule, 0, shape_unknown(repeats.rank));
+    for (int axis = 0; axis < shape.rank; axis++) {
+        Dim times = axis < repeats.rank ? repeats.dims[axis] : dim_unknown();
+        shape.dims[axis] = dim_mul(shape.dims[axis], times);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static bool evaluate_tile(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0);
+    Walk walk;
+    walk_start(&walk, 0);
+    for (int axis = 0; axis < input->rank; axis++) {
+        walk_add_axis(&walk, eval->outputs->dims[axis] / input->dims[axis], 0);
+        walk_add_axis(&walk, input->dims[axis], (int64_t)array_span(input, axis + 1, input->rank));
+    }
+    walk_copy(&walk, eval->outputs, input);
+    return true;
+}
+
+static void infer_depth_to_space(Rule *rule)
+{
+    Shape shape = operand_expect(rule, 0, shape_unknown(4));
+    Dim block = dim_of(attribute_positive(rule, "blocksize", 0));
+    shape.dims[1] = size_divide(rule, shape.dims[1], dim_mul(block, block), "the channels");
+    shape.dims[2] = dim_mul(shape.dims[2], block);
+    shape.dims[3] = dim_mul(shape.dims[3], block);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_space_to_depth(Rule *rule)
+{
+    Shape shape = operand_expect(rule, 0, shape_unknown(4));
+    Dim block = dim_of(attribute_positive(rule, "blocksize", 0));
+    shape.dims[1] = dim_mul(shape.dims[1], dim_mul(block, block));
+    shape.dims[2] = size_divide(rule, shape.dims[2], block, "the height");
+    shape.dims[3] = size_divide(rule, shape.dims[3], block, "the width");
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_reverse_sequence(Rule *rule)
+{
+    int64_t batch = rule_int(rule, "batch_axis", 1), time = rule_int(rule, "time_axis", 0);
+    if ((batch != 0 && batch != 1) || time != 1 - batch)
+        RULE_BAD_ATTRIBUTE(rule, "batch_axis and time_axis must be 0 and 1, in either order");
+    rule_rank_in(rule, 0, 2, FACT_MAX_RANK);
+    operand_expect(rule, 1, SHAPE(rule_dim(rule, 0, batch)));
+    infer_like_input(rule);
+}
+
+static void infer_trilu(Rule *rule)
+{
+    rule_rank_in(rule, 0, 2, FACT_MAX_RANK);
+    operand_expect_single(rule, 1);
+    infer_like_input(rule);
+}
+
+static bool evaluate_trilu(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0), *shift = eval_input(eval, 1);
+    int64_t rows = input->dims[input->rank - 2], columns = input->dims[input->rank - 1];
+    int64_t diagonal = 0;
+    if (shift->count && !dim_get(array_get(shift, 0).dim, &diagonal))
+        return false;
+    bool upper = eval_int(eval, "upper", 1);
+    for (size_t i = 0; i < input->count; i++) {
+        int64_t above = (int64_t)i % columns - (int64_t)i / columns % rows;
+        if (upper ? above >= diagonal : above <= diagonal)
+            array_copy(eval->outputs, i, input, i, 1);
+        else
+            array_set(eval->outputs, i, element_of(dim_of(0)));
+    }
+    return true;
+}
+
+static const OpRule rules[] = {
+    {"Transpose", infer_transpose, evaluate_transpose},
+    {"Concat", infer_concat, evaluate_concat, NULL, OP_PARTIAL},
+    {"Split", infer_split, evaluate_split},
+    {"Expand", infer_expand, evaluate_expand},
+    {"Tile", infer_tile, evaluate_tile},
+    {"DepthToSpace", infer_depth_to_space},
+    {"SpaceToDepth", infer_space_to_depth},
+    {"ReverseSequence", infer_reverse_sequence},
+    {"Trilu ms.Trilu", infer_trilu, evaluate_trilu},
+    {"ms.QLinearConcat", infer_quantized_concat},
+};
+
+const OpFamily ops_arrange = OP_FAMILY(rules);

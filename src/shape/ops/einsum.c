@@ -1,0 +1,117 @@
+/* Einsum, whose equation names each axis by a letter. */
+#include "shape/ops/operand.h"
+
+#include <string.h>
+
+enum { LETTER_LIMIT = 'z' + 1, NO_ELLIPSIS = -1 };
+
+typedef struct {
+    int count;
+    int ellipsis; /* The number of letters before it. */
+    unsigned char letters[FACT_MAX_RANK];
+} Term;
+
+typedef struct {
+    Dim sizes[LETTER_LIMIT];
+    size_t uses[LETTER_LIMIT];
+    Shape ellipsis;
+} Letters;
+
+static bool parse_term(Rule *rule, Str text, Term *term)
+{
+    *term = (Term){.ellipsis = NO_ELLIPSIS};
+    while (text.size) {
+        char next = text.data[0];
+        if (term->ellipsis == NO_ELLIPSIS && str_skip(&text, "...")) {
+            term->ellipsis = term->count;
+            continue;
+        }
+        if ((next >= 'a' && next <= 'z') || (next >= 'A' && next <= 'Z')) {
+            if (term->count == FACT_MAX_RANK)
+                return false;
+            term->letters[term->count++] = (unsigned char)next;
+        } else if (next != ' ') {
+            RULE_BAD_ATTRIBUTE(rule, "each term of the equation takes letters and one ... at most");
+            return false;
+        }
+        text = str_slice(text, 1, text.size);
+    }
+    return true;
+}
+
+static void bind_term(Rule *rule, size_t input, const Term *term, Letters *letters)
+{
+    bool open = term->ellipsis != NO_ELLIPSIS;
+    bool ranked = rule_rank_in(rule, input, term->count, open ? FACT_MAX_RANK : term->count);
+    for (int i = 0; i < term->count; i++) {
+        Dim size = rule_dim(rule, input, open && i >= term->ellipsis ? i - term->count : i);
+        Dim *bound = &letters->sizes[term->letters[i]];
+        *bound = letters->uses[term->letters[i]]++ ? rule_broadcast_dim(rule, *bound, size) : size;
+    }
+    if (!open)
+        return;
+    const Fact *fact = rule_input(rule, input);
+    Shape covered = ranked ? shape_scalar() : shape_unranked();
+    shape_push_axes(&covered, fact, term->ellipsis, term->ellipsis + fact->rank - term->count);
+    rule_broadcast(rule, &letters->ellipsis, &covered);
+}
+
+/* Without an arrow, the result has the ellipsis and then the letters used once, in order. */
+static bool imply_result(const Letters *letters, Term *term)
+{
+    *term = (Term){.ellipsis = 0};
+    for (unsigned letter = 0; letter < LETTER_LIMIT; letter++) {
+        if (letters->uses[letter] != 1)
+            continue;
+        if (term->count == FACT_MAX_RANK)
+            return false;
+        term->letters[term->count++] = (unsigned char)letter;
+    }
+    return true;
+}
+
+static void set_result(Rule *rule, const Term *term, const Letters *letters)
+{
+    Shape shape = shape_scalar();
+    for (int i = 0; i <= term->count; i++) {
+        if (i == term->ellipsis && letters->ellipsis.rank == RANK_UNKNOWN)
+            return;
+        for (int axis = 0; i == term->ellipsis && axis < letters->ellipsis.rank; axis++)
+            shape_push(&shape, letters->ellipsis.dims[axis]);
+        if (i == term->count)
+            break;
+        unsigned char letter = term->letters[i];
+        if (!letters->uses[letter] || memchr(term->letters, letter, (size_t)i))
+            RULE_BAD_ATTRIBUTE(rule, "the result's %c is in no input, or is repeated", letter);
+        shape_push(&shape, letters->sizes[letter]);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_einsum(Rule *rule)
+{
+    Str operands, result, text;
+    Letters letters = {.ellipsis = shape_scalar()};
+    Term term;
+    bool has_arrow = str_split(rule_string(rule, "equation", ""), '-', &operands, &result);
+    size_t count = 0;
+    for (bool more = true; more; count++) {
+        more = str_split(operands, ',', &text, &operands);
+        if (!parse_term(rule, text, &term))
+            return;
+        bind_term(rule, count, &term, &letters);
+    }
+    if (count != rule->input_count)
+        RULE_BAD_ATTRIBUTE(rule, "the equation has %zu operands, but the node has %zu", count,
+                           rule->input_count);
+    if (has_arrow && !str_skip(&result, ">"))
+        RULE_BAD_ATTRIBUTE(rule, "the equation has a - that starts no ->");
+    if (has_arrow ? parse_term(rule, result, &term) : imply_result(&letters, &term))
+        set_result(rule, &term, &letters);
+}
+
+static const OpRule rules[] = {
+    {"Einsum", infer_einsum},
+};
+
+const OpFamily ops_einsum = OP_FAMILY(rules);

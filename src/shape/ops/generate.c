@@ -1,0 +1,188 @@
+/* Operators that make a tensor from sizes and attributes: constants, ranges and random numbers. */
+#include "shape/ops/operand.h"
+
+#include <math.h>
+
+static void set_listed_constant(Rule *rule, const Attribute *value)
+{
+    AttrType item = attr_type_item(value->type);
+    Dim length = dim_of((int64_t)value->count);
+    output_shape(rule, 0, attr_type_is_list(value->type) ? SHAPE(length) : shape_scalar());
+    if (item == ATTR_STRING) {
+        rule_set_elem(rule, 0, ELEM_STRING);
+        return;
+    }
+    rule_set_elem(rule, 0, item == ATTR_INT ? ELEM_INT64 : ELEM_FLOAT);
+    if (value->count > FACT_MAX_ELEMENTS)
+        return;
+    Element elements[FACT_MAX_ELEMENTS];
+    for (size_t i = 0; i < value->count; i++)
+        elements[i] =
+            item == ATTR_INT ? element_of(dim_of(value->ints[i])) : element_real(value->floats[i]);
+    rule_set_elements(rule, 0, elements, value->count);
+}
+
+static void infer_constant(Rule *rule)
+{
+    static const struct {
+        const char *name;
+        AttrType type;
+    } forms[] = {
+        {"value", ATTR_TENSOR},        {"sparse_value", ATTR_SPARSE_TENSOR},
+        {"value_int", ATTR_INT},       {"value_ints", ATTR_INTS},
+        {"value_float", ATTR_FLOAT},   {"value_floats", ATTR_FLOATS},
+        {"value_string", ATTR_STRING}, {"value_strings", ATTR_STRINGS},
+    };
+    size_t given = 0;
+    for (size_t i = 0; i < COUNT_OF(forms) && given < rule->node->attributes.count; i++) {
+        const Attribute *value = rule_attribute(rule, forms[i].name);
+        if (!value)
+            continue;
+        given++;
+        if (value->type != forms[i].type || (!value->count && !attr_type_is_list(value->type)))
+            RULE_BAD_ATTRIBUTE(rule, "%s must hold %s", forms[i].name,
+                               attr_type_name(forms[i].type));
+        else if (value->type == ATTR_TENSOR || value->type == ATTR_SPARSE_TENSOR)
+            rule_set_tensor(rule, 0, value->tensors[0]);
+        else
+            set_listed_constant(rule, value);
+    }
+    if (given > 1 || !rule->node->attributes.count)
+        RULE_BAD_ATTRIBUTE(rule, "a Constant needs exactly one value, but has %zu", given);
+}
+
+/* Folding has no evaluator for this, and takes the attribute's element itself. */
+static void fill_elements(Rule *rule, Element element)
+{
+    int64_t count = 0;
+    if (!dim_get(fact_size(rule_output(rule, 0)), &count) || count < 0 || count > FACT_MAX_ELEMENTS)
+        return;
+    Element elements[FACT_MAX_ELEMENTS];
+    for (int64_t i = 0; i < count; i++)
+        elements[i] = element;
+    rule_set_elements(rule, 0, elements, (size_t)count);
+}
+
+static void infer_constant_of_shape(Rule *rule)
+{
+    const Attribute *value = rule_attribute(rule, "value");
+    output_shape(rule, 0, operand_sizes(rule, 0));
+    if (!value) {
+        rule_set_elem(rule, 0, ELEM_FLOAT);
+        fill_elements(rule, element_real(0));
+        return;
+    }
+    if (value->type != ATTR_TENSOR || !value->count || tensor_count(value->tensors[0]) != 1) {
+        RULE_BAD_ATTRIBUTE(rule, "value must be a tensor of one element");
+        return;
+    }
+    size_t count = 0;
+    rule_set_elem(rule, 0, value->tensors[0]->elem);
+    const Element *fill = rule_tensor_elements(rule, value->tensors[0], &count);
+    if (fill && array_supports(value->tensors[0]->elem))
+        fill_elements(rule, *fill);
+}
+
+static Dim range_length(Rule *rule, Element start, Element limit, Element delta)
+{
+    double first = 0, last = 0, step = 0;
+    if (element_get_real(delta, &step) && step == 0)
+        RULE_MISMATCH(rule, "delta is 0, so the range never ends");
+    if (!elem_is_float(rule_input(rule, 0)->elem))
+        return dim_ceil_div(dim_sub(limit.dim, start.dim), delta.dim);
+    if (!element_get_real(start, &first) || !element_get_real(limit, &last) ||
+        !element_get_real(delta, &step))
+        return element_ceil(element_div(element_sub(limit, start), delta));
+    /* Implementations subtract and divide in different precisions. */
+    double length = ceil((last - first) / step);
+    bool single = rule_input(rule, 0)->elem != ELEM_DOUBLE;
+    if (single && length != ceil((float)(last - first) / step))
+        return dim_unknown();
+    return element_ceil(element_real(length));
+}
+
+static void infer_range(Rule *rule)
+{
+    for (size_t i = 0; i < 3; i++)
+        operand_expect_single(rule, i);
+    Element delta = rule_has_input(rule, 2) ? rule_input_scalar(rule, 2) : element_of(dim_of(1));
+    Element start = rule_input_scalar(rule, 0), limit = rule_input_scalar(rule, 1);
+    Dim length = dim_max(range_length(rule, start, limit, delta), dim_of(0));
+    output_shape(rule, 0, SHAPE(size_or_data(rule, length)));
+}
+
+/* Floats are summed step by step in their own type, as the specification's function body does. */
+static bool evaluate_range(Eval *eval)
+{
+    Array *result = eval->outputs;
+    Element next = array_get(eval_input(eval, 0), 0), delta = array_get(eval_input(eval, 2), 0);
+    for (size_t i = 0; i < result->count; i++) {
+        array_set(result, i, next);
+        next = result->real ? element_add(array_get(result, i), delta)
+                            : element_of(dim_add(next.dim, delta.dim));
+    }
+    return !result->real || elem_bits(result->elem) >= 32;
+}
+
+static void infer_like_with_dtype(Rule *rule)
+{
+    rule_set_elem(rule, 0, attribute_elem(rule, "dtype", rule_input(rule, 0)->elem));
+    infer_like_input(rule);
+}
+
+static void infer_eye_like(Rule *rule)
+{
+    infer_like_with_dtype(rule);
+    output_shape(rule, 0, operand_expect(rule, 0, shape_unknown(2)));
+}
+
+static bool evaluate_eye_like(Eval *eval)
+{
+    Array *result = eval->outputs;
+    int64_t columns = result->dims[1], diagonal = eval_int(eval, "k", 0);
+    for (int64_t i = 0; i < (int64_t)result->count; i++)
+        array_set(result, (size_t)i, element_of(dim_of(i % columns - i / columns == diagonal)));
+    return true;
+}
+
+static void infer_random(Rule *rule)
+{
+    rule_set_elem(rule, 0, attribute_elem(rule, "dtype", ELEM_FLOAT));
+    output_shape(rule, 0, attribute_shape(rule, "shape"));
+}
+
+static void infer_multinomial(Rule *rule)
+{
+    rule_rank_in(rule, 0, 2, 2);
+    rule_set_elem(rule, 0, attribute_elem(rule, "dtype", ELEM_INT32));
+    Dim samples = dim_of(attribute_positive(rule, "sample_size", 1));
+    output_shape(rule, 0, SHAPE(rule_dim(rule, 0, 0), samples));
+}
+
+static void infer_one_hot(Rule *rule)
+{
+    const Fact *indices = rule_input(rule, 0);
+    Dim depth = operand_size(rule, 1);
+    operand_expect(rule, 2, SHAPE(dim_of(2)));
+    if (indices->rank == RANK_UNKNOWN)
+        return;
+    int axis = rule_axis(rule, rule_int(rule, "axis", -1), indices->rank + 1);
+    Shape shape = shape_scalar();
+    shape_push_axes(&shape, indices, 0, axis);
+    shape_push(&shape, depth);
+    shape_push_axes(&shape, indices, axis, indices->rank);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static const OpRule rules[] = {
+    {"Constant", infer_constant},
+    {"ConstantOfShape", infer_constant_of_shape},
+    {"Range ms.Range", infer_range, evaluate_range},
+    {"EyeLike", infer_eye_like, evaluate_eye_like},
+    {"OneHot", infer_one_hot},
+    {"RandomNormal RandomUniform", infer_random},
+    {"RandomNormalLike RandomUniformLike Bernoulli", infer_like_with_dtype},
+    {"Multinomial", infer_multinomial},
+};
+
+const OpFamily ops_generate = OP_FAMILY(rules);

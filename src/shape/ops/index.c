@@ -1,0 +1,220 @@
+/* Operators that read or write at the positions that a tensor of indices gives. */
+#include "shape/ops/operand.h"
+
+#include <inttypes.h>
+
+static void check_indices(Rule *rule, Dim size)
+{
+    const Fact *indices = rule_input(rule, 1);
+    if (!indices->elements || indices->elements_assumed || !dim_is_constant(size))
+        return;
+    for (size_t i = 0; i < indices->count; i++) {
+        int64_t index = 0;
+        if (dim_get(indices->elements[i].dim, &index) && indices->elements[i].over == 1 &&
+            (index < -size.offset || index >= size.offset))
+            RULE_MISMATCH(rule, "index %" PRId64 " lies outside an axis of size %" PRId64, index,
+                          size.offset);
+    }
+}
+
+static Shape gathered_shape(const Fact *data, int axis, const Fact *indices)
+{
+    Shape shape = shape_scalar();
+    shape_push_axes(&shape, data, 0, axis);
+    shape_push_axes(&shape, indices, 0, indices->rank);
+    shape_push_axes(&shape, data, axis + 1, data->rank);
+    return shape;
+}
+
+static void infer_gather(Rule *rule)
+{
+    int axis = 0;
+    if (!attribute_axis(rule, 0, &axis))
+        return;
+    check_indices(rule, rule_dim(rule, 0, axis));
+    output_shape(rule, 0, gathered_shape(rule_input(rule, 0), axis, rule_input(rule, 1)));
+}
+
+static bool evaluate_gather(Eval *eval)
+{
+    const Array *data = eval_input(eval, 0), *indices = eval_input(eval, 1);
+    int axis = eval_axis(eval, 0, data->rank);
+    size_t run = array_span(data, axis + 1, data->rank), position = 0;
+    for (size_t i = 0; i < eval->outputs->count / run; i++) {
+        size_t row = i / indices->count * (size_t)data->dims[axis];
+        if (!array_get_position(indices, i % indices->count, data->dims[axis], &position))
+            return false;
+        array_copy(eval->outputs, i * run, data, (row + position) * run, run);
+    }
+    return true;
+}
+
+/* In uint8 data, each byte along the last axis holds several numbers. */
+static void infer_gather_block_quantized(Rule *rule)
+{
+    const Fact *data = rule_input(rule, 0);
+    if (!rule_rank_in(rule, 0, 1, FACT_MAX_RANK) || !elem_is_known(data->elem))
+        return;
+    int axis = rule_axis(rule, rule_int(rule, "gather_axis", 0), data->rank);
+    Shape shape = gathered_shape(data, axis, rule_input(rule, 1));
+    int64_t packed = data->elem == ELEM_UINT8 ? 8 / attribute_positive(rule, "bits", 4) : 1;
+    if (shape.rank > 0)
+        shape.dims[shape.rank - 1] = size_times(shape.dims[shape.rank - 1], packed);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_embedding(Rule *rule)
+{
+    rule_rank_in(rule, 0, 2, 2);
+    output_shape(rule, 0, gathered_shape(rule_input(rule, 0), 0, rule_input(rule, 1)));
+}
+
+/* Gives the shape of the indices, which lie within the data along every other axis. */
+static Shape check_element_indices(Rule *rule)
+{
+    Shape indices = operand_expect(rule, 1, shape_unknown(rule_input(rule, 0)->rank));
+    int axis = 0;
+    if (!attribute_axis(rule, 0, &axis))
+        return indices;
+    check_indices(rule, rule_dim(rule, 0, axis));
+    for (int other = 0; other < indices.rank; other++) {
+        if (other != axis && dim_less(rule_dim(rule, 0, other), indices.dims[other]) == TRUTH_YES)
+            RULE_MISMATCH(rule, "along axis %d the indices are longer than the data", other);
+    }
+    return indices;
+}
+
+static void infer_gather_elements(Rule *rule)
+{
+    output_shape(rule, 0, check_element_indices(rule));
+}
+
+static void infer_scatter_elements(Rule *rule)
+{
+    operand_expect(rule, 2, check_element_indices(rule));
+    infer_like_input(rule);
+}
+
+/* Copies between the data and an array shaped as the indices, in either direction. */
+static bool move_elements(Eval *eval, bool scatter)
+{
+    const Array *data = eval_input(eval, 0), *indices = eval_input(eval, 1);
+    int axis = eval_axis(eval, 0, data->rank);
+    size_t stride = array_span(data, axis + 1, data->rank), position = 0;
+    Walk walk;
+    walk_start(&walk, 0);
+    for (int other = 0; other < indices->rank; other++)
+        walk_add_axis(&walk, indices->dims[other],
+                      other == axis ? 0 : (int64_t)array_span(data, other + 1, data->rank));
+    for (size_t i = 0; i < indices->count; i++) {
+        if (!array_get_position(indices, i, data->dims[axis], &position))
+            return false;
+        position = walk_next(&walk) + position * stride;
+        if (scatter)
+            array_copy(eval->outputs, position, eval_input(eval, 2), i, 1);
+        else
+            array_copy(eval->outputs, i, data, position, 1);
+    }
+    return true;
+}
+
+static bool evaluate_gather_elements(Eval *eval)
+{
+    return move_elements(eval, false);
+}
+
+static bool evaluate_scatter_elements(Eval *eval)
+{
+    array_copy(eval->outputs, 0, eval_input(eval, 0), 0, eval->outputs->count);
+    return eval_string_is(eval, "reduction", "none", "none") && move_elements(eval, true);
+}
+
+/* The shape of the slices that the indices' last axis addresses, after `batch` shared axes. */
+static Shape addressed_shape(Rule *rule, int64_t batch)
+{
+    const Fact *data = rule_input(rule, 0), *indices = rule_input(rule, 1);
+    int64_t depth = 0;
+    if (!rule_rank_in(rule, 0, 1, FACT_MAX_RANK) || !rule_rank_in(rule, 1, 1, FACT_MAX_RANK) ||
+        !dim_get(fact_dim(indices, -1), &depth))
+        return shape_unranked();
+    if (batch < 0 || batch >= indices->rank || batch >= data->rank)
+        RULE_BAD_ATTRIBUTE(rule, "batch_dims must be at least 0 and less than both ranks");
+    else if (depth > data->rank - batch)
+        RULE_MISMATCH(rule, "each index has %" PRId64 " numbers, but the data has %" PRId64 " axes",
+                      depth, data->rank - batch);
+    if (rule->failed)
+        return shape_unranked();
+    Shape shape = shape_scalar();
+    shape_push_axes(&shape, indices, 0, indices->rank - 1);
+    shape_push_axes(&shape, data, batch + depth, data->rank);
+    return shape;
+}
+
+static void infer_gather_nd(Rule *rule)
+{
+    output_shape(rule, 0, addressed_shape(rule, rule_int(rule, "batch_dims", 0)));
+}
+
+static void infer_scatter_nd(Rule *rule)
+{
+    operand_expect(rule, 2, addressed_shape(rule, 0));
+    infer_like_input(rule);
+}
+
+static bool move_slices(Eval *eval, bool scatter)
+{
+    const Array *data = eval_input(eval, 0), *indices = eval_input(eval, 1);
+    int depth = (int)indices->dims[indices->rank - 1];
+    size_t run = array_span(data, depth, data->rank);
+    for (size_t i = 0; i < array_span(indices, 0, indices->rank - 1); i++) {
+        size_t slice = 0, position = 0;
+        for (int axis = 0; axis < depth; axis++) {
+            size_t index = i * (size_t)depth + (size_t)axis;
+            if (!array_get_position(indices, index, data->dims[axis], &position))
+                return false;
+            slice = slice * (size_t)data->dims[axis] + position;
+        }
+        if (scatter)
+            array_copy(eval->outputs, slice * run, eval_input(eval, 2), i * run, run);
+        else
+            array_copy(eval->outputs, i * run, data, slice * run, run);
+    }
+    return true;
+}
+
+static bool evaluate_gather_nd(Eval *eval)
+{
+    return eval_int(eval, "batch_dims", 0) == 0 && move_slices(eval, false);
+}
+
+static bool evaluate_scatter_nd(Eval *eval)
+{
+    array_copy(eval->outputs, 0, eval_input(eval, 0), 0, eval->outputs->count);
+    return eval_string_is(eval, "reduction", "none", "none") && move_slices(eval, true);
+}
+
+static void infer_tensor_scatter(Rule *rule)
+{
+    Shape update = operand_shape(rule, 0);
+    int axis = 0;
+    if (attribute_axis(rule, -2, &axis)) {
+        update.dims[axis] = ANY;
+        operand_expect(rule, 1, update);
+    }
+    operand_expect(rule, 2, SHAPE(rule_dim(rule, 0, 0)));
+    infer_like_input(rule);
+}
+
+static const OpRule rules[] = {
+    {"Gather", infer_gather, evaluate_gather},
+    {"GatherElements", infer_gather_elements, evaluate_gather_elements},
+    {"GatherND ms.GatherND", infer_gather_nd, evaluate_gather_nd},
+    {"Scatter ScatterElements", infer_scatter_elements, evaluate_scatter_elements, NULL,
+     OP_PARTIAL},
+    {"ScatterND", infer_scatter_nd, evaluate_scatter_nd, NULL, OP_PARTIAL},
+    {"TensorScatter", infer_tensor_scatter},
+    {"ms.GatherBlockQuantized", infer_gather_block_quantized},
+    {"ms.TorchEmbedding", infer_embedding},
+};
+
+const OpFamily ops_index = OP_FAMILY(rules);

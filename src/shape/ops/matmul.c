@@ -1,0 +1,185 @@
+/* Matrix products and other linear algebra. */
+#include "shape/ops/operand.h"
+
+/* Folding a product that takes more multiplications would stall the program. */
+#define PRODUCT_WORK_LIMIT 4e9
+
+static Shape multiply(Rule *rule, const Shape *a, const Shape *b)
+{
+    if (a->rank == 0 || b->rank == 0)
+        RULE_MISMATCH(rule, "a scalar cannot be an operand of a matrix product");
+    if (a->rank < 1 || b->rank < 1)
+        return shape_unranked();
+    rule_same(rule, a->dims[a->rank - 1], b->dims[b->rank > 1 ? b->rank - 2 : 0],
+              "the inner sizes");
+    Shape shape = shape_from(a->dims, a->rank > 2 ? (size_t)a->rank - 2 : 0);
+    if (b->rank > 2) {
+        Shape batch = shape_from(b->dims, (size_t)b->rank - 2);
+        rule_broadcast(rule, &shape, &batch);
+    }
+    if (a->rank > 1)
+        shape_push(&shape, a->dims[a->rank - 2]);
+    if (b->rank > 1)
+        shape_push(&shape, b->dims[b->rank - 1]);
+    return shape;
+}
+
+static void infer_matmul(Rule *rule)
+{
+    Shape a = operand_shape(rule, 0), b = operand_shape(rule, 1);
+    output_shape(rule, 0, multiply(rule, &a, &b));
+}
+
+static void infer_quantized_matmul(Rule *rule)
+{
+    Shape a = operand_shape(rule, 0), b = operand_shape(rule, 3);
+    output_shape(rule, 0, multiply(rule, &a, &b));
+}
+
+static double *load_reals(Arena *arena, const Array *array)
+{
+    double *reals = NEW_ARRAY(arena, double, array->count);
+    for (size_t i = 0; reals && i < array->count; i++)
+        reals[i] = array_get(array, i).real;
+    return reals;
+}
+
+/* The second operand must be one matrix, as weights are. */
+static bool evaluate_matmul(Eval *eval)
+{
+    const Array *a = eval_input(eval, 0), *b = eval_input(eval, 1);
+    if (!a->real || b->elem != a->elem || b->rank != 2 ||
+        (double)a->count * (double)b->dims[1] > PRODUCT_WORK_LIMIT)
+        return false;
+    size_t inner = (size_t)b->dims[0], columns = (size_t)b->dims[1];
+    double *right = load_reals(eval->arena, b), *sums = NEW_ARRAY(eval->arena, double, columns);
+    if (!right || !sums)
+        return false;
+    for (size_t row = 0; row < eval->outputs->count / columns; row++) {
+        for (size_t k = 0; k < inner; k++) {
+            double left = array_get(a, row * inner + k).real;
+            for (size_t column = 0; column < columns; column++)
+                sums[column] += left * right[k * columns + column];
+        }
+        for (size_t column = 0; column < columns; column++) {
+            array_set(eval->outputs, row * columns + column, element_real(sums[column]));
+            sums[column] = 0;
+        }
+    }
+    return true;
+}
+
+static Shape transposed_if(Shape shape, bool transposed)
+{
+    if (transposed && shape.rank >= 2) {
+        Dim last = shape.dims[shape.rank - 1];
+        shape.dims[shape.rank - 1] = shape.dims[shape.rank - 2];
+        shape.dims[shape.rank - 2] = last;
+    }
+    return shape;
+}
+
+static void gemm(Rule *rule, size_t second, size_t addend)
+{
+    Shape a = transposed_if(operand_expect(rule, 0, shape_unknown(2)), rule_int(rule, "transA", 0));
+    Shape b =
+        transposed_if(operand_expect(rule, second, shape_unknown(2)), rule_int(rule, "transB", 0));
+    Shape shape = multiply(rule, &a, &b);
+    operand_expect_within(rule, addend, &shape);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_gemm(Rule *rule)
+{
+    gemm(rule, 1, 2);
+}
+
+static void infer_quantized_gemm(Rule *rule)
+{
+    gemm(rule, 3, 6);
+    rule_set_elem(rule, 0, rule_has_input(rule, 8) ? rule_input(rule, 8)->elem : ELEM_FLOAT);
+}
+
+/* transBatch moves the first axis to just before the last. */
+static Shape fused_operand(Rule *rule, size_t input, const char *batch, const char *transposed)
+{
+    Shape shape = operand_shape(rule, input);
+    if (rule_int(rule, batch, 0)) {
+        for (int axis = 0; axis < shape.rank - 1; axis++)
+            shape.dims[axis] = rule_dim(rule, input, (axis + 1) % (shape.rank - 1));
+    }
+    return transposed_if(shape, rule_int(rule, transposed, 0));
+}
+
+static void infer_fused_matmul(Rule *rule)
+{
+    Shape a = fused_operand(rule, 0, "transBatchA", "transA");
+    Shape b = fused_operand(rule, 1, "transBatchB", "transB");
+    output_shape(rule, 0, multiply(rule, &a, &b));
+}
+
+/* The weights are packed, so attributes give their sizes. */
+static void infer_packed_matmul(Rule *rule)
+{
+    Dim inner = dim_of(attribute_positive(rule, "K", 0));
+    Dim outer = dim_of(attribute_positive(rule, "N", 0));
+    Shape a = operand_shape(rule, 0);
+    Shape b = transposed_if(SHAPE(outer, inner), rule_int(rule, "transB", 1));
+    output_shape(rule, 0, multiply(rule, &a, &b));
+}
+
+static void infer_grouped_matmul(Rule *rule)
+{
+    Shape tokens = operand_expect(rule, 0, shape_unknown(2));
+    Shape weights =
+        transposed_if(operand_expect(rule, 1, shape_unknown(3)), rule_int(rule, "transB", 0));
+    Shape groups = operand_expect(rule, 2, SHAPE(tokens.dims[0], ANY));
+    rule_same(rule, tokens.dims[1], weights.dims[1], "the inner sizes");
+    operand_expect(rule, 3, SHAPE(weights.dims[0], weights.dims[2]));
+    output_shape(rule, 0, SHAPE(groups.dims[0], groups.dims[1], weights.dims[2]));
+}
+
+static bool require_square(Rule *rule)
+{
+    rule_same(rule, rule_dim(rule, 0, -2), rule_dim(rule, 0, -1), "the rows and the columns");
+    return rule_rank_in(rule, 0, 2, FACT_MAX_RANK);
+}
+
+static void infer_det(Rule *rule)
+{
+    const Fact *input = rule_input(rule, 0);
+    if (require_square(rule))
+        output_shape(rule, 0, shape_from(input->dims, (size_t)input->rank - 2));
+}
+
+static void infer_inverse(Rule *rule)
+{
+    require_square(rule);
+    infer_like_input(rule);
+}
+
+static void infer_distances(Rule *rule)
+{
+    Shape a = operand_expect(rule, 0, shape_unknown(2));
+    Shape b = operand_expect(rule, 1, SHAPE(ANY, a.dims[1]));
+    output_shape(rule, 0, SHAPE(a.dims[0], b.dims[0]));
+}
+
+static const OpRule rules[] = {
+    {"MatMul", infer_matmul, evaluate_matmul, NULL, OP_APPROXIMATE},
+    {"Gemm ms.FusedGemm", infer_gemm},
+    {"MatMulInteger ms.MatMulInteger16 ms.MatMulIntegerToFloat ms.DynamicQuantizeMatMul "
+     "ms.GemmFastGelu",
+     infer_matmul},
+    {"QLinearMatMul", infer_quantized_matmul},
+    {"ms.QGemm", infer_quantized_gemm},
+    {"ms.FusedMatMul ms.FusedMatMulActivation ms.TransposeMatMul", infer_fused_matmul},
+    {"ms.MatMulNBits ms.MatMulBnb4", infer_packed_matmul},
+    {"GroupedMatMul", infer_grouped_matmul},
+    {"ms.MoE ms.QMoE", infer_like_input},
+    {"Det", infer_det},
+    {"ms.Inverse", infer_inverse},
+    {"ms.CDist", infer_distances},
+};
+
+const OpFamily ops_matmul = OP_FAMILY(rules);

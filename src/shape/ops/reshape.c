@@ -1,0 +1,231 @@
+/* Operators that give the same elements another shape, or report a shape. */
+#include "shape/ops/operand.h"
+
+static bool evaluate_copy(Eval *eval)
+{
+    array_copy(eval->outputs, 0, eval_input(eval, 0), 0, eval->outputs->count);
+    return true;
+}
+
+static void infer_identity(Rule *rule)
+{
+    rule_set_fact(rule, 0, rule_input(rule, 0));
+}
+
+static int clamp_axis(int64_t axis, int rank)
+{
+    if (axis < 0)
+        return axis < -rank ? 0 : (int)axis + rank;
+    return axis > rank ? rank : (int)axis;
+}
+
+static void infer_shape(Rule *rule)
+{
+    const Fact *input = rule_input(rule, 0);
+    if (input->rank == RANK_UNKNOWN) {
+        output_shape(rule, 0, shape_unknown(1));
+        return;
+    }
+    Element sizes[FACT_MAX_RANK];
+    size_t count = 0;
+    int end = clamp_axis(rule_int(rule, "end", input->rank), input->rank);
+    for (int axis = clamp_axis(rule_int(rule, "start", 0), input->rank); axis < end; axis++)
+        sizes[count++] = element_of(input->dims[axis]);
+    output_shape(rule, 0, SHAPE(dim_of((int64_t)count)));
+    rule_set_elements(rule, 0, sizes, count);
+}
+
+static void infer_size(Rule *rule)
+{
+    Element size = element_of(fact_size(rule_input(rule, 0)));
+    output_shape(rule, 0, shape_scalar());
+    if (!dim_is_unknown(size.dim))
+        rule_set_elements(rule, 0, &size, 1);
+}
+
+/* Whether every symbol of `size` also occurs in the shape of `input`. */
+static bool derives_from(Rule *rule, Dim size, const Fact *input)
+{
+    DimList leaves = {0};
+    if (dim_collect_leaves(rule->arena, size, &leaves) != STATUS_OK)
+        return false;
+    for (size_t i = 0; i < leaves.count; i++) {
+        bool found = !dim_is_exact(leaves.items[i]);
+        for (int axis = 0; axis < input->rank && !found; axis++)
+            found = !dim_is_exact(input->dims[axis]) ||
+                    dim_mentions(input->dims[axis], leaves.items[i]);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+/* A computed size that turns out to be 0 copies the input's axis, as a literal 0 does. One that
+ * comes from the input's own sizes is 0 only where the input is empty, and is taken as written. */
+static Dim computed_size(Rule *rule, Dim size, int axis)
+{
+    const Fact *input = rule_input(rule, 0);
+    if (axis >= input->rank || dim_identical(size, input->dims[axis]) ||
+        dim_less(dim_of(0), size) == TRUTH_YES || derives_from(rule, size, input))
+        return size;
+    Dim is_zero = dim_sub(dim_of(1), one_if_positive(size));
+    return dim_add(size, dim_mul(is_zero, input->dims[axis]));
+}
+
+/* The size that a -1 at `open` stands for. Equal sizes cancel first, since they may be sums. */
+static Dim remaining_size(Rule *rule, const Shape *target, int open)
+{
+    Shape input = operand_shape(rule, 0);
+    Dim divisor = dim_of(1);
+    for (int axis = 0; axis < target->rank; axis++) {
+        if (axis == open)
+            continue;
+        int match = 0;
+        while (match < input.rank && !dim_identical(input.dims[match], target->dims[axis]))
+            match++;
+        if (match < input.rank)
+            input.dims[match] = dim_of(1);
+        else
+            divisor = dim_mul(divisor, target->dims[axis]);
+    }
+    return size_divide(rule, shape_product(&input, 0, input.rank), divisor,
+                       "the number of elements left for the target's other sizes");
+}
+
+/* Resolves all sizes but -1, whose axis it gives, or else -1. */
+static int resolve_target(Rule *rule, Shape *target)
+{
+    bool zero_copies = !rule_int(rule, "allowzero", 0), has_zero = false;
+    int rank = rule_input(rule, 0)->rank, open = -1;
+    for (int axis = 0; axis < target->rank; axis++) {
+        Dim *size = &target->dims[axis];
+        has_zero |= dim_is(*size, 0);
+        if (dim_is(*size, -1) && open >= 0)
+            RULE_MISMATCH(rule, "the target has more than one -1");
+        else if (dim_is(*size, -1))
+            open = axis;
+        else if (dim_is(*size, 0) && zero_copies && rank != RANK_UNKNOWN && axis >= rank)
+            RULE_MISMATCH(rule, "the target's 0 copies axis %d, which the input lacks", axis);
+        else if (dim_is(*size, 0) && zero_copies)
+            *size = rule_dim(rule, 0, axis);
+        else if (dim_is_unknown(*size))
+            *size = rule_data_dim(rule);
+        else if (!dim_is_constant(*size) && zero_copies)
+            *size = computed_size(rule, *size, axis);
+    }
+    if (open >= 0 && has_zero && !zero_copies)
+        RULE_MISMATCH(rule, "with allowzero, the target cannot have both 0 and -1");
+    return open;
+}
+
+/* The one size that is not known, if the others are positive so that the count decides it. */
+static int sole_unknown_axis(const Shape *target)
+{
+    int found = -1;
+    for (int axis = 0; axis < target->rank; axis++) {
+        if (found < 0 && dim_is_unknown(target->dims[axis]))
+            found = axis;
+        else if (dim_less(dim_of(0), target->dims[axis]) != TRUTH_YES)
+            return -1;
+    }
+    return found;
+}
+
+static void infer_reshape(Rule *rule)
+{
+    DimList sizes;
+    rule_rank_in(rule, 1, 1, 1);
+    if (!operand_list(rule, 1, "shape", &sizes) || (rule->opset >= 5 && !rule_has_input(rule, 1)))
+        return;
+    Shape target = shape_from(sizes.items, sizes.count);
+    int decided = sole_unknown_axis(&target);
+    if (decided >= 0)
+        target.dims[decided] = dim_of(-1);
+    int open = resolve_target(rule, &target);
+    if (open >= 0)
+        target.dims[open] = remaining_size(rule, &target, open);
+    rule_set_shape(rule, 0, &target);
+
+    Dim count = shape_product(&target, 0, target.rank);
+    if (dim_is_overflow(count) && dim_is_constant(fact_size(rule_input(rule, 0))))
+        RULE_MISMATCH(rule, "the number of elements in the target overflows");
+    rule_require(rule, REQUIRE_COUNT, fact_size(rule_input(rule, 0)), count,
+                 "the numbers of elements in the input and the target");
+}
+
+static void infer_flatten(Rule *rule)
+{
+    Shape input = operand_shape(rule, 0);
+    int64_t axis = rule_int(rule, "axis", 1);
+    if (input.rank != RANK_UNKNOWN && axis != input.rank)
+        axis = rule_axis(rule, axis, input.rank);
+    Dim outer = axis == 0 ? dim_of(1) : shape_product(&input, 0, axis);
+    output_shape(rule, 0, SHAPE(outer, shape_product(&input, axis, input.rank)));
+}
+
+/* Without axes the rank depends on which sizes are 1, so it is known only if that is. */
+static void squeeze_all(Rule *rule, const Shape *input)
+{
+    Shape shape = shape_scalar();
+    for (int axis = 0; axis < input->rank; axis++) {
+        Truth is_one = dim_equal(input->dims[axis], dim_of(1));
+        if (is_one == TRUTH_UNKNOWN)
+            return;
+        if (is_one == TRUTH_NO)
+            shape_push(&shape, input->dims[axis]);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_squeeze(Rule *rule)
+{
+    Shape input = operand_shape(rule, 0), shape = shape_scalar();
+    DimList list;
+    Axes axes;
+    rule_rank_in(rule, 1, 1, 1);
+    if (input.rank == RANK_UNKNOWN || !operand_list(rule, 1, "axes", &list))
+        return;
+    if (!list.count) {
+        squeeze_all(rule, &input);
+        return;
+    }
+    if (!axes_resolve(rule, list, input.rank, true, &axes)) {
+        output_shape(rule, 0, shape_unknown(input.rank - (int64_t)list.count));
+        return;
+    }
+    for (int axis = 0; axis < input.rank; axis++) {
+        if (axes_have(&axes, axis))
+            rule_same(rule, input.dims[axis], dim_of(1), "a squeezed size and 1");
+        else
+            shape_push(&shape, input.dims[axis]);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_unsqueeze(Rule *rule)
+{
+    const Fact *input = rule_input(rule, 0);
+    DimList list;
+    Axes axes;
+    rule_rank_in(rule, 1, 0, 1);
+    if (input->rank == RANK_UNKNOWN || !operand_list(rule, 1, "axes", &list))
+        return;
+    Shape shape = shape_unknown(input->rank + (int64_t)list.count);
+    if (shape.rank != RANK_UNKNOWN && axes_resolve(rule, list, shape.rank, false, &axes)) {
+        for (int axis = 0, next = 0; axis < shape.rank; axis++)
+            shape.dims[axis] = axes_have(&axes, axis) ? dim_of(1) : input->dims[next++];
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static const OpRule rules[] = {
+    {"Reshape", infer_reshape, evaluate_copy},
+    {"Unsqueeze ms.ExpandDims", infer_unsqueeze, evaluate_copy},
+    {"Squeeze", infer_squeeze, evaluate_copy},
+    {"Flatten", infer_flatten, evaluate_copy},
+    {"Identity", infer_identity, evaluate_copy},
+    {"Shape", infer_shape},
+    {"Size", infer_size},
+};
+
+const OpFamily ops_reshape = OP_FAMILY(rules);

@@ -1,0 +1,144 @@
+/* Operators that sort, or pick elements by their values, so that sizes often depend on the data. */
+#include "shape/ops/operand.h"
+
+static void infer_top_k(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0);
+    int axis = 0;
+    operand_expect(rule, 1, SHAPE(dim_of(1)));
+    if (!attribute_axis(rule, -1, &axis))
+        return;
+    Dim k = rule->opset >= 10 ? operand_size(rule, 1) : dim_of(attribute_positive(rule, "k", 0));
+    rule_require(rule, REQUIRE_AT_MOST, k, shape.dims[axis], "k and the size of the axis");
+    shape.dims[axis] = k;
+    rule_set_shape(rule, 0, &shape);
+    rule_set_shape(rule, 1, &shape);
+}
+
+/* The number of elements that are not 0 among the first `limit` of an input. */
+static Dim count_nonzero(Rule *rule, size_t input, Dim limit)
+{
+    const Fact *fact = rule_input(rule, input);
+    size_t count = 0;
+    if (dim_is(fact_size(fact), 0))
+        return dim_of(0);
+    if (!fact->elements || fact->elements_assumed || !dim_is_constant(limit))
+        return rule_data_dim(rule);
+    const Element *elements = rule_input_elements(rule, input, &count);
+    int64_t found = 0;
+    for (size_t i = 0; elements && i < count && (int64_t)i < limit.offset; i++) {
+        double number = 0;
+        if (!element_get_real(elements[i], &number))
+            return rule_data_dim(rule);
+        found += number != 0;
+    }
+    return elements ? dim_of(found) : rule_data_dim(rule);
+}
+
+static void infer_nonzero(Rule *rule)
+{
+    int rank = rule_input(rule, 0)->rank;
+    /* For a scalar, the standard has no rows and ONNX Runtime has one. */
+    Dim rows = rank > 0 ? dim_of(rank) : dim_unknown();
+    output_shape(rule, 0, SHAPE(rows, count_nonzero(rule, 0, dim_of(INT64_MAX))));
+}
+
+static bool evaluate_nonzero(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0);
+    size_t found = 0, columns = (size_t)eval->outputs->dims[1];
+    for (size_t i = 0; i < input->count; i++) {
+        double number = 0;
+        if (!element_get_real(array_get(input, i), &number))
+            return false;
+        for (int axis = 0; number != 0 && axis < input->rank; axis++) {
+            int64_t place = (int64_t)(i / array_span(input, axis + 1, input->rank));
+            array_set(eval->outputs, (size_t)axis * columns + found,
+                      element_of(dim_of(place % input->dims[axis])));
+        }
+        found += number != 0;
+    }
+    return found == columns;
+}
+
+static void infer_compress(Rule *rule)
+{
+    Shape shape = SHAPE(fact_size(rule_input(rule, 0)));
+    int axis = 0;
+    rule_rank_in(rule, 1, 1, 1);
+    if (rule_attribute(rule, "axis")) {
+        if (!attribute_axis(rule, 0, &axis))
+            return;
+        shape = operand_shape(rule, 0);
+    }
+    shape.dims[axis] = count_nonzero(rule, 1, shape.dims[axis]);
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_unique(Rule *rule)
+{
+    Shape shape = SHAPE(fact_size(rule_input(rule, 0)));
+    Dim distinct = rule_data_dim(rule);
+    int axis = 0;
+    if (rule_attribute(rule, "axis"))
+        shape = attribute_axis(rule, 0, &axis) ? operand_shape(rule, 0) : shape_unranked();
+    output_shape(rule, 1, SHAPE(distinct));
+    output_shape(rule, 2, SHAPE(shape.rank > 0 ? shape.dims[axis] : dim_unknown()));
+    output_shape(rule, 3, SHAPE(distinct));
+    shape.dims[axis] = distinct;
+    rule_set_shape(rule, 0, &shape);
+}
+
+static void infer_unique_with_counts(Rule *rule)
+{
+    Shape distinct = SHAPE(rule_data_dim(rule));
+    rule_set_shape(rule, 0, &distinct);
+    output_shape(rule, 1, operand_expect(rule, 0, shape_unknown(1)));
+    rule_set_shape(rule, 2, &distinct);
+}
+
+static void infer_non_max_suppression(Rule *rule)
+{
+    Shape boxes = operand_expect(rule, 0, SHAPE(ANY, ANY, dim_of(4)));
+    operand_expect(rule, 1, SHAPE(boxes.dims[0], ANY, boxes.dims[1]));
+    output_shape(rule, 0, SHAPE(rule_data_dim(rule), dim_of(3)));
+}
+
+static void infer_efficient_nms(Rule *rule)
+{
+    Dim batch = rule_dim(rule, 0, 0),
+        kept = dim_of(attribute_positive(rule, "max_output_boxes", 1));
+    output_shape(rule, 0, SHAPE(batch, dim_of(1)));
+    output_shape(rule, 1, SHAPE(batch, kept, dim_of(4)));
+    output_shape(rule, 2, SHAPE(batch, kept));
+    output_shape(rule, 3, SHAPE(batch, kept));
+}
+
+/* PyTorch names the operator either in an attribute of ATen or directly. */
+static void infer_aten(Rule *rule)
+{
+    Str name = rule->node->kind->op;
+    if (str_is(name, "ATen"))
+        name = rule_string(rule, "operator", "");
+    str_skip(&name, "aten::");
+    if (!str_is_one_of(name, "sort argsort"))
+        return;
+    size_t indices = str_is(name, "sort");
+    for (size_t i = 0; i <= indices; i++) {
+        rule_set_elem(rule, i, i == indices ? ELEM_INT64 : rule_input(rule, 0)->elem);
+        rule_set_shape_like(rule, i, 0);
+    }
+}
+
+static const OpRule rules[] = {
+    {"TopK", infer_top_k},
+    {"NonZero", infer_nonzero, evaluate_nonzero},
+    {"Compress", infer_compress},
+    {"Unique", infer_unique},
+    {"ms.Unique", infer_unique_with_counts},
+    {"NonMaxSuppression", infer_non_max_suppression},
+    {"EfficientNMS_TRT", infer_efficient_nms},
+    {"ATen aten.ATen aten.sort aten.argsort", infer_aten},
+};
+
+const OpFamily ops_search = OP_FAMILY(rules);

@@ -1,0 +1,121 @@
+/* Slice, whose bounds may be negative, out of range or computed from sizes. */
+#include "shape/ops/operand.h"
+
+/* Exporters write the limits of int32 or int64 for "to the end". */
+static bool is_far(Dim index, int sign, Dim size)
+{
+    if (!dim_is_constant(index))
+        return false;
+    int64_t far = dim_is_constant(size) && size.offset > INT32_MAX ? INT64_MAX : INT32_MAX;
+    return sign > 0 ? index.offset >= far : index.offset <= -far;
+}
+
+/* Counts a negative index from the end, without clamping it. */
+static Dim from_start(Dim index, Dim size)
+{
+    if (is_far(index, 1, size))
+        return size;
+    if (is_far(index, -1, size))
+        return dim_of(-1);
+    return dim_add(index, dim_mul(size, one_if_positive(dim_neg(index))));
+}
+
+static Dim first_position(Dim start, int64_t step, Dim size)
+{
+    Dim position = dim_max(from_start(start, size), dim_of(0));
+    return step > 0 ? position : dim_min(position, dim_sub(size, dim_of(1)));
+}
+
+static Dim slice_length(Dim size, Dim start, Dim end, int64_t step)
+{
+    Dim first = first_position(start, step, size), stop = from_start(end, size);
+    /* Going backwards to the largest integer, ONNX Runtime takes all and the standard nothing. */
+    if (step < 0 && (dim_is(end, INT64_MAX) || dim_is(end, INT32_MAX)))
+        return dim_unknown();
+    Dim distance =
+        step > 0 ? dim_sub(dim_min(stop, size), first) : dim_sub(first, dim_max(stop, dim_of(-1)));
+    if (is_far(dim_of(step), step > 0 ? 1 : -1, size))
+        return one_if_positive(distance);
+    return dim_max(dim_ceil_div(distance, dim_of(step > 0 ? step : -step)), dim_of(0));
+}
+
+typedef struct {
+    DimList starts, ends, axes, steps;
+} Slicing;
+
+static bool read_slicing(Rule *rule, Slicing *slicing)
+{
+    for (size_t i = 1; i <= 4; i++)
+        rule_rank_in(rule, i, 1, 1);
+    if (!operand_list(rule, 1, "starts", &slicing->starts) ||
+        !operand_list(rule, 2, "ends", &slicing->ends) ||
+        !operand_list(rule, 3, "axes", &slicing->axes) ||
+        !operand_list(rule, 4, "steps", &slicing->steps))
+        return false;
+    size_t count = slicing->starts.count;
+    if (slicing->ends.count != count || (slicing->axes.count && slicing->axes.count != count) ||
+        (slicing->steps.count && slicing->steps.count != count))
+        RULE_MISMATCH(rule, "starts, ends, axes and steps must have the same length");
+    return !rule->failed;
+}
+
+static void infer_slice(Rule *rule)
+{
+    Shape shape = operand_shape(rule, 0);
+    Slicing slicing;
+    bool known = read_slicing(rule, &slicing);
+    if (!rule_rank_in(rule, 0, 1, FACT_MAX_RANK))
+        return;
+    if (known && slicing.starts.count > (size_t)shape.rank)
+        RULE_MISMATCH(rule, "%zu axes are sliced, but the input has %d", slicing.starts.count,
+                      shape.rank);
+    Axes axes = axes_leading(known ? slicing.starts.count : 0);
+    if (!known || rule->failed ||
+        (slicing.axes.count && !axes_resolve(rule, slicing.axes, shape.rank, false, &axes))) {
+        output_shape(rule, 0, shape_unknown(shape.rank));
+        return;
+    }
+    for (size_t i = 0; i < axes.count; i++) {
+        Dim step = slicing.steps.count ? slicing.steps.items[i] : dim_of(1), length = dim_unknown();
+        Dim *size = &shape.dims[axes.items[i]];
+        if (dim_is(step, 0))
+            RULE_MISMATCH(rule, "a step is 0");
+        else if (dim_is_constant(step))
+            length =
+                slice_length(*size, slicing.starts.items[i], slicing.ends.items[i], step.offset);
+        *size = size_or_data(rule, length);
+    }
+    rule_set_shape(rule, 0, &shape);
+}
+
+static bool evaluate_slice(Eval *eval)
+{
+    const Array *input = eval_input(eval, 0);
+    IntList starts, axes, steps;
+    if (!eval_list(eval, 1, "starts", &starts) || !eval_list(eval, 3, "axes", &axes) ||
+        !eval_list(eval, 4, "steps", &steps))
+        return false;
+    Walk walk;
+    walk_start(&walk, 0);
+    for (int axis = 0; axis < input->rank; axis++) {
+        int64_t stride = (int64_t)array_span(input, axis + 1, input->rank), step = 1;
+        for (size_t i = 0; i < starts.count; i++) {
+            int64_t sliced = axes.count ? axes.items[i] : (int64_t)i;
+            if (sliced != axis && sliced != axis - input->rank)
+                continue;
+            step = steps.count ? steps.items[i] : 1;
+            Dim first = first_position(dim_of(starts.items[i]), step, dim_of(input->dims[axis]));
+            walk.offset += first.offset * stride;
+        }
+        if (eval->outputs->dims[axis] > 1)
+            walk_add_axis(&walk, eval->outputs->dims[axis], step * stride);
+    }
+    walk_copy(&walk, eval->outputs, input);
+    return true;
+}
+
+static const OpRule rules[] = {
+    {"Slice DynamicSlice", infer_slice, evaluate_slice},
+};
+
+const OpFamily ops_slice = OP_FAMILY(rules);

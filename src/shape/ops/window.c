@@ -1,0 +1,87 @@
+/* The sliding window that convolutions and pools describe with the same attributes. */
+#include "shape/ops/window.h"
+
+#include <inttypes.h>
+
+static IntList read_list(Rule *rule, const char *name, int length, int64_t least)
+{
+    IntList list = rule_ints(rule, name);
+    if (list.count && list.count != (size_t)length)
+        RULE_BAD_ATTRIBUTE(rule, "%s has %zu numbers, but needs %d", name, list.count, length);
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i] < least)
+            RULE_BAD_ATTRIBUTE(rule, "%s holds %" PRId64 ", but must be at least %" PRId64, name,
+                               list.items[i], least);
+    }
+    return list;
+}
+
+static Dim item_or(IntList list, int index, int64_t fallback)
+{
+    return dim_of((size_t)index < list.count ? list.items[index] : fallback);
+}
+
+bool window_read(Rule *rule, const Shape *kernel, Window *window)
+{
+    int rank = kernel->rank;
+    if (rank == RANK_UNKNOWN)
+        return false;
+    Str mode = rule_string(rule, "auto_pad", "NOTSET");
+    IntList strides = read_list(rule, "strides", rank, 1);
+    IntList dilations = read_list(rule, "dilations", rank, 1);
+    IntList pads = read_list(rule, "pads", 2 * rank, 0);
+    window->rank = rank;
+    window->same = str_is_one_of(mode, "SAME_UPPER SAME_LOWER");
+    if (window->same || str_is(mode, "VALID"))
+        pads.count = 0;
+    else if (mode.size && !str_is(mode, "NOTSET"))
+        RULE_BAD_ATTRIBUTE(rule, "auto_pad must be NOTSET, SAME_UPPER, SAME_LOWER or VALID");
+    for (int axis = 0; axis < rank; axis++) {
+        Dim gaps = dim_sub(kernel->dims[axis], dim_of(1));
+        if (dim_less(gaps, dim_of(0)) == TRUTH_YES)
+            RULE_BAD_ATTRIBUTE(rule, "the kernel's sizes must be at least 1");
+        window->axes[axis] = (WindowAxis){
+            .extent = dim_add(dim_mul(gaps, item_or(dilations, axis, 1)), dim_of(1)),
+            .stride = item_or(strides, axis, 1),
+            .pad_before = item_or(pads, axis, 0),
+            .pad_after = item_or(pads, rank + axis, 0),
+        };
+    }
+    return !rule->failed;
+}
+
+Dim window_count(const Window *window, int axis, Dim size, bool ceil_mode)
+{
+    const WindowAxis *own = &window->axes[axis];
+    if (window->same)
+        return dim_ceil_div(size, own->stride);
+    Dim margin = dim_sub(own->pad_after, own->extent);
+    /* Rounding up must not add a window that starts past the input. */
+    if (ceil_mode)
+        margin = dim_min(dim_add(margin, dim_sub(own->stride, dim_of(1))), dim_of(-1));
+    Dim travel = dim_add(dim_add(size, own->pad_before), margin);
+    return dim_add(dim_floor_div(travel, own->stride), dim_of(1));
+}
+
+Dim window_cover(const Window *window, int axis, Dim count)
+{
+    const WindowAxis *own = &window->axes[axis];
+    Dim covered = dim_add(dim_mul(dim_sub(count, dim_of(1)), own->stride), own->extent);
+    return dim_sub(covered, dim_add(own->pad_before, own->pad_after));
+}
+
+Shape shape_channels_first(Shape shape)
+{
+    Shape moved = shape;
+    for (int axis = 1; axis < shape.rank; axis++)
+        moved.dims[axis] = shape.dims[axis == 1 ? shape.rank - 1 : axis - 1];
+    return moved;
+}
+
+Shape shape_channels_last(Shape shape)
+{
+    Shape moved = shape;
+    for (int axis = 1; axis < shape.rank; axis++)
+        moved.dims[axis] = shape.dims[axis == shape.rank - 1 ? 1 : axis + 1];
+    return moved;
+}
