@@ -1,0 +1,26 @@
+/* Prepares the process that holds ONNX Runtime. */
+#include "cli/worker.h"
+
+#include "runtime/worker/serve.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+int worker_main(void)
+{
+    /* A run that hangs must not outlive the editor, nor a crash leave a core file behind. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+
+    /* Off standard input, where a custom operator could read from it. */
+    int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (!freopen("/dev/null", "r", stdin) || worker_serve(socket) != STATUS_OK) {
+        fputs("onnxed: " WORKER_ARGUMENT " serves only the same release of onnxed\n", stderr);
+        _exit(2);
+    }
+    _exit(0); /* The runtime's destructors only cost time. */
+}

@@ -1,0 +1,10 @@
+/* Finds the node that an error of ONNX Runtime is about. */
+#ifndef ONNXED_RUNTIME_BLAME_H
+#define ONNXED_RUNTIME_BLAME_H
+
+#include "graph/model.h"
+
+/* NULL if the message names neither a node nor an operator of the model. */
+Node *blame_node(Arena *scratch, const Model *model, Str message);
+
+#endif

@@ -1,0 +1,23 @@
+/* Compares what two runs gave for one value. */
+#ifndef ONNXED_RUNTIME_COMPARE_H
+#define ONNXED_RUNTIME_COMPARE_H
+
+#include "runtime/datum.h"
+
+/* An element agrees if |actual - expected| <= atol + rtol * |expected|. A negative figure asks for
+ * the default. Then integers must be equal; rtol is 1e-4, or 1e-2 where either side has 16 bits or
+ * fewer; and atol is rtol times the root mean square of the expected elements, so that it suits
+ * results of any magnitude. NaN agrees with NaN. */
+typedef struct {
+    double rtol, atol;
+} Tolerance;
+
+typedef struct {
+    Str reason;           /* Empty if they agree. */
+    double max_abs_error; /* Infinite for another shape, or a NaN on one side. */
+} Difference;
+
+Difference datum_compare(Arena *arena, const Datum *actual, const Datum *expected,
+                         Tolerance tolerance);
+
+#endif

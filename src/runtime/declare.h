@@ -1,0 +1,15 @@
+/* Turns the shapes that a probe saw into declarations. */
+#ifndef ONNXED_RUNTIME_DECLARE_H
+#define ONNXED_RUNTIME_DECLARE_H
+
+#include "runtime/feeder.h"
+#include "runtime/script.h"
+
+/* Declares the type of each value for which `data`, the result of probing with `feeder`, tells more
+ * than inference does. A shape seen once may hold for those inputs alone, so the values are probed
+ * again with other sizes and numbers: a size that changes with an input's symbol is declared as
+ * that symbol, and one that changes in any other way is left open. */
+MUST_CHECK Status declare_probed(const Script *script, Feeder *feeder, const RunOptions *options,
+                                 ValueList values, const Datum *data, size_t *declared);
+
+#endif

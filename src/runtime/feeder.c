@@ -1,0 +1,277 @@
+/* Checks the arrays that the user gave, and generates the other inputs. */
+#include "runtime/feeder.h"
+
+#include "base/suggest.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "runtime/generate.h"
+
+enum { SEQUENCE_ITEMS = 2, MAP_ENTRIES = 2 };
+
+static const int64_t MOST_ELEMENTS_GENERATED = INT64_C(1) << 30;
+
+Status feeder_start(Job *job, Model *model, Facts *facts, uint64_t seed, Feeder *feeder)
+{
+    Arena *scratch = &job->scratch;
+    *feeder = (Feeder){job, model, facts, seed, .data.arena = scratch, .fed.arena = scratch};
+    TRY(facts_update(facts, job));
+    return sizes_guess(scratch, model, facts, &feeder->sizes);
+}
+
+Status feeder_open(Job *job, Model *model, Facts *facts, const RunOptions *options, Feeder *feeder)
+{
+    TRY(feeder_start(job, model, facts, options->runtime.seed, feeder));
+    for (size_t i = 0; i < options->dims.count; i++)
+        TRY(feeder_bind(feeder, options->dims.items[i], NULL));
+    for (size_t i = 0; i < options->arrays.count; i++)
+        TRY(feeder_give_array(feeder, options->arrays.items[i], NULL));
+    return sizes_solve(&feeder->sizes, job);
+}
+
+Status feeder_bind(Feeder *feeder, Binding binding, bool *found)
+{
+    Sizes *sizes = &feeder->sizes;
+    const Size *size = sizes_find_symbol(sizes, binding.symbol);
+    if (found)
+        *found = size;
+    if (size || found)
+        return size ? sizes_pin(sizes, size->leaf, binding.size, PIN_ASKED) : STATUS_OK;
+    StrList symbols = {0};
+    for (size_t i = 0; i < sizes->items.count; i++)
+        if (dim_symbol_name(sizes->items.items[i]->leaf).size)
+            TRY(PUSH(sizes->arena, &symbols, dim_symbol_name(sizes->items.items[i]->leaf)));
+    return FAIL(feeder->job, STATUS_NOT_FOUND, "no input has a size called '%.*s'; they have %s",
+                STR_ARG(binding.symbol),
+                symbols.count ? str_join(sizes->arena, symbols, ", ").data : "no named sizes");
+}
+
+static const Fact *fact_of_content(const Feeder *feeder, const Value *value)
+{
+    const Fact *fact = facts_of(feeder->facts, value);
+    return fact->kind == TYPE_OPTIONAL ? fact->inner : fact;
+}
+
+bool feeder_fits(const Feeder *feeder, const Value *value, const Datum *datum)
+{
+    const Fact *fact = fact_of_content(feeder, value);
+    if (fact->kind != TYPE_UNKNOWN && fact->kind != datum->kind)
+        return false;
+    IntList dims = datum->tensor.dims;
+    if (fact->rank != RANK_UNKNOWN && (size_t)fact->rank != dims.count)
+        return false;
+    for (int axis = 0; axis < fact->rank; axis++)
+        if (dim_is_constant(fact->dims[axis]) && !dim_is(fact->dims[axis], dims.items[axis]))
+            return false;
+    return true;
+}
+
+static Status remember(Feeder *feeder, Value *value, const Datum *datum)
+{
+    Datum *kept = COPY_ARRAY(&feeder->job->scratch, datum, 1);
+    NEED(kept);
+    TRY(id_set_add(&feeder->fed, value->id));
+    return pointer_map_put(&feeder->data, value, kept);
+}
+
+Status feeder_give(Feeder *feeder, Value *value, Datum datum)
+{
+    const Fact *fact = fact_of_content(feeder, value);
+    TRY(datum_convert(&feeder->job->scratch, &datum, fact->elem));
+    IntList dims = datum.tensor.dims;
+    for (int axis = 0; axis < fact->rank && (size_t)axis < dims.count; axis++)
+        TRY(sizes_pin(&feeder->sizes, fact->dims[axis], dims.items[axis], PIN_DATA));
+    return remember(feeder, value, &datum);
+}
+
+/* An array of a wider type stands for one that NumPy lacks. */
+static bool elem_fits(ElemType wanted, ElemType given)
+{
+    if (wanted >= ELEM_BFLOAT16)
+        return given != ELEM_STRING;
+    return wanted == given || wanted == ELEM_UNDEFINED;
+}
+
+static Status check_array(const Feeder *feeder, const Value *input, const Datum *datum)
+{
+    Arena *scratch = &feeder->job->scratch;
+    const Fact *fact = fact_of_content(feeder, input);
+    if (!feeder_fits(feeder, input, datum) || !elem_fits(fact->elem, datum->tensor.elem))
+        return FAIL(feeder->job, STATUS_REFUSED,
+                    "input '%.*s' is %s, but its array is %s; save one of the input's type",
+                    STR_ARG(input->name), fact_text(scratch, fact).data,
+                    datum_type_text(scratch, datum).data);
+    for (int axis = 0; axis < fact->rank; axis++) {
+        const Size *size = sizes_find_symbol(&feeder->sizes, dim_symbol_name(fact->dims[axis]));
+        int64_t given = datum->tensor.dims.items[axis];
+        if (size && size->pin == PIN_ASKED && size->size != given)
+            return FAIL(feeder->job, STATUS_REFUSED,
+                        "--dim makes %s %lld, but it is %lld in the array for '%.*s'",
+                        dim_text(scratch, size->leaf).data, (long long)size->size, (long long)given,
+                        STR_ARG(input->name));
+    }
+    return STATUS_OK;
+}
+
+Status feeder_give_array(Feeder *feeder, NamedArray array, bool *found)
+{
+    const Graph *main = feeder->model->main;
+    Value *input = graph_find_value(main, array.name);
+    if (found)
+        *found = input && input->input;
+    if (input && input->input) {
+        Datum datum = datum_of(array.tensor);
+        TRY(check_array(feeder, input, &datum));
+        return feeder_give(feeder, input, datum);
+    }
+    if (found)
+        return STATUS_OK;
+    if (input)
+        return FAIL(feeder->job, STATUS_REFUSED, "'%.*s' is no input; `cut --from` makes it one",
+                    STR_ARG(array.name));
+    Suggestions near = {.typed = array.name};
+    for (size_t i = 0; i < main->inputs.count; i++)
+        suggest_offer(&near, main->inputs.items[i]->name);
+    return FAIL(feeder->job, STATUS_NOT_FOUND, "the model has no input '%.*s'%s",
+                STR_ARG(array.name), suggest_text(&near, &feeder->job->scratch));
+}
+
+/* The size of the sequences in the inputs: the first open size after a batch, else a fixed one. */
+static int64_t sequence_length(const Feeder *feeder)
+{
+    ValueArray inputs = feeder->model->main->inputs;
+    int64_t fixed = 0, length;
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Fact *fact = facts_of(feeder->facts, inputs.items[i]);
+        for (int axis = 1; axis < fact->rank && !inputs.items[i]->initializer; axis++) {
+            if (!sizes_evaluate(&feeder->sizes, fact->dims[axis], PIN_NONE, &length))
+                continue;
+            if (!dim_is_constant(fact->dims[axis]))
+                return length;
+            fixed = fixed ? fixed : length;
+        }
+    }
+    return fixed ? fixed : 1;
+}
+
+typedef struct {
+    Feeder *feeder;
+    Value *value;
+    Random random;
+} Order;
+
+static Status refuse_to_generate(const Order *order, const char *why)
+{
+    Job *job = order->feeder->job;
+    return FAIL(job, STATUS_REFUSED,
+                "cannot generate input '%.*s', which is %s: %s, or give it with --input NAME=F.npy",
+                STR_ARG(order->value->name),
+                fact_text(&job->scratch, facts_of(order->feeder->facts, order->value)).data, why);
+}
+
+static Status make_tensor(Order *order, ElemType elem, IntList dims, Datum *datum)
+{
+    Feeder *feeder = order->feeder;
+    Arena *scratch = &feeder->job->scratch;
+    if (!elem_is_known(elem))
+        return refuse_to_generate(order, "set its element type with `type`");
+    int64_t count = tensor_count(&(Tensor){.elem = elem, .dims = dims});
+    if (count < 0 || count > MOST_ELEMENTS_GENERATED)
+        return refuse_to_generate(order, "it is too large; choose smaller sizes with --dim");
+    Role role;
+    TRY(role_of_input(scratch, feeder->facts, order->value, elem, count, &role));
+    if (role.kind == ROLE_LENGTH)
+        role.low = role.high = sequence_length(feeder);
+    if (role.kind == ROLE_SWITCH) {
+        role.low = role.high = feeder->switches_on;
+        feeder->has_switches = true;
+    }
+    const Tensor *tensor = generate_tensor(scratch, &order->random, elem, dims, role);
+    NEED(tensor);
+    *datum = datum_of(tensor);
+    return STATUS_OK;
+}
+
+static Status make_shaped(Order *order, const Fact *fact, Datum *datum)
+{
+    Feeder *feeder = order->feeder;
+    if (fact->kind != TYPE_TENSOR || fact->rank == RANK_UNKNOWN)
+        return refuse_to_generate(order, "set its type and shape with `type`");
+    IntList dims = {NEW_ARRAY(&feeder->job->scratch, int64_t, (size_t)fact->rank),
+                    (size_t)fact->rank, 0};
+    NEED(dims.items);
+    for (size_t axis = 0; axis < dims.count; axis++)
+        if (!sizes_evaluate(&feeder->sizes, fact->dims[axis], PIN_NONE, &dims.items[axis]))
+            dims.items[axis] = 1;
+    return make_tensor(order, fact->elem, dims, datum);
+}
+
+static Status make(Order *order, const Fact *fact, Datum *datum)
+{
+    if (fact->kind == TYPE_OPTIONAL)
+        return make(order, fact->inner, datum);
+    if (fact->kind != TYPE_SEQUENCE && fact->kind != TYPE_MAP)
+        return make_shaped(order, fact, datum);
+    *datum = (Datum){.kind = fact->kind, .count = fact->kind == TYPE_MAP ? 2 : SEQUENCE_ITEMS};
+    NEED(datum->items = NEW_ARRAY(&order->feeder->job->scratch, Datum, datum->count));
+    if (fact->kind == TYPE_MAP) {
+        TRY(make_tensor(order, fact->elem, INTS(MAP_ENTRIES), &datum->items[0]));
+        return make_tensor(order, fact->inner->elem, INTS(MAP_ENTRIES), &datum->items[1]);
+    }
+    for (size_t i = 0; i < datum->count; i++)
+        TRY(make(order, fact->inner, &datum->items[i]));
+    return STATUS_OK;
+}
+
+/* Its place among the inputs picks its data, so that a rename changes nothing. */
+static uint64_t place_of(const Value *value)
+{
+    ValueArray inputs = value->graph->inputs;
+    size_t place = 0;
+    while (place < inputs.count && inputs.items[place] != value)
+        place++;
+    return place;
+}
+
+Status feeder_take(Feeder *feeder, Value *value, Datum *datum)
+{
+    const Datum *known = pointer_map_get(&feeder->data, value);
+    if (known) {
+        *datum = *known;
+        return STATUS_OK;
+    }
+    TRY(job_progress(feeder->job, "generating inputs", 0, 0));
+    Order order = {feeder, value, random_stream(feeder->seed, place_of(value))};
+    TRY(make(&order, facts_of(feeder->facts, value), datum));
+    return remember(feeder, value, datum);
+}
+
+static Status list_sources(Feeder *feeder, const Trial *trial, ValueList *sources)
+{
+    Arena *scratch = &feeder->job->scratch;
+    if (!trial->whole) {
+        Needs needs;
+        TRY(needs_find(scratch, trial->wanted, &feeder->fed, &needs));
+        *sources = needs.sources;
+        return STATUS_OK;
+    }
+    ValueArray inputs = feeder->model->main->inputs;
+    for (size_t i = 0; i < inputs.count; i++)
+        if (value_is_required_input(inputs.items[i]) ||
+            id_set_has(&feeder->fed, inputs.items[i]->id))
+            TRY(PUSH(scratch, sources, inputs.items[i]));
+    return STATUS_OK;
+}
+
+Status feeder_run(Feeder *feeder, Trial trial, TrialResult *result)
+{
+    *result = (TrialResult){0};
+    ValueList sources = {0};
+    TRY(list_sources(feeder, &trial, &sources));
+    trial.model = feeder->model;
+    for (size_t i = 0; i < sources.count; i++) {
+        Feed feed = {.value = sources.items[i]};
+        TRY(feeder_take(feeder, feed.value, &feed.datum));
+        TRY(PUSH(&feeder->job->scratch, &trial.feeds, feed));
+    }
+    return trial_run(feeder->job, &trial, result);
+}

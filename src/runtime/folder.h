@@ -1,0 +1,13 @@
+/* A private folder for temporary files. */
+#ifndef ONNXED_RUNTIME_FOLDER_H
+#define ONNXED_RUNTIME_FOLDER_H
+
+#include "base/job.h"
+
+/* Makes one under TMPDIR that only the user can enter. The path is absolute. */
+MUST_CHECK Status temporary_folder_make(Job *job, const char **path);
+
+/* Removes it with all that it holds. Takes NULL. */
+void temporary_folder_remove(const char *path);
+
+#endif

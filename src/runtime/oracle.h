@@ -1,0 +1,32 @@
+/* Tells how a model fails, in ONNX Runtime or under the user's command. */
+#ifndef ONNXED_RUNTIME_ORACLE_H
+#define ONNXED_RUNTIME_ORACLE_H
+
+#include "runtime/feeder.h"
+
+/* Fill in the first five fields, and end with oracle_close(). */
+typedef struct {
+    Job *job;
+    Model *model;
+    Facts *facts;
+    const RunOptions *options;
+    const char *command; /* A shell command that gets the model's path as $1, or NULL. */
+
+    LIST(IntList) shapes; /* By value id, in the first run; -1 where inference cannot tell. */
+    const char *folder;   /* For the command's files. */
+} Oracle;
+
+typedef struct {
+    /* Empty if it did not fail. Otherwise the same for the same failure, even where the numbers in
+     * an error differ. */
+    Str signature;
+    Str message;
+    Node *node; /* NULL where unknown. */
+    Str dims;   /* The option that makes `run` use the same sizes; may be empty. */
+} Symptom;
+
+/* Tries the model as it is now. The first call sets the sizes that its later cuts are fed. */
+MUST_CHECK Status oracle_ask(Oracle *oracle, Symptom *symptom);
+void oracle_close(Oracle *oracle);
+
+#endif

@@ -1,0 +1,205 @@
+/* Runs slices for their values, and works around the nodes that cannot run. */
+#include "runtime/probe.h"
+
+#include "graph/names.h"
+#include "graph/query.h"
+
+enum { OBSTACLES_NAMED = 5 };
+
+static Status run_slice(Feeder *feeder, const RuntimeOptions *options, ValueList values,
+                        TrialResult *result)
+{
+    return feeder_run(feeder, (Trial){options, .wanted = values, .style.spread_only = true},
+                      result);
+}
+
+/* Refuses a graph that does not run exactly once with these inputs. */
+static Status require_one_run(Feeder *feeder, const RuntimeOptions *options, const Graph *graph,
+                              const Value *value)
+{
+    Job *job = feeder->job;
+    if (graph->function)
+        return FAIL(job, STATUS_REFUSED, "'%.*s' is inside a function; `inline` it first",
+                    STR_ARG(value->name));
+    if (!graph->owner)
+        return STATUS_OK;
+    TRY(require_one_run(feeder, options, graph->owner->graph, value));
+    Str owner = node_label(&job->scratch, graph->owner);
+    Value *condition = node_input(graph->owner, 0);
+    if (!node_is(graph->owner, "If") || !condition)
+        return FAIL(job, STATUS_REFUSED,
+                    "'%.*s' is computed anew in each iteration of '%.*s'; `cut --to` it first",
+                    STR_ARG(value->name), STR_ARG(owner));
+    TrialResult result;
+    TRY(run_slice(feeder, options, VALUES(condition), &result));
+    const char *taken = result.outputs[0].spread.max != 0 ? "then_branch" : "else_branch";
+    if (str_is(graph_attribute(graph)->name, taken))
+        return STATUS_OK;
+    return FAIL(job, STATUS_REFUSED,
+                "'%.*s' is not computed, since with these inputs '%.*s' takes its %s; give others "
+                "with --input or --dim, or `cut --to` it first",
+                STR_ARG(value->name), STR_ARG(owner), taken);
+}
+
+/* Runs those of `values` that share the graph of the first. */
+static Status probe_graph(Feeder *feeder, const RuntimeOptions *options, ValueList values,
+                          Datum *data)
+{
+    const Graph *graph = values.items[0]->graph;
+    TRY(require_one_run(feeder, options, graph, values.items[0]));
+    ValueList own = {0};
+    for (size_t i = 0; i < values.count; i++)
+        if (values.items[i]->graph == graph)
+            TRY(PUSH(&feeder->job->scratch, &own, values.items[i]));
+    TrialResult result;
+    TRY(run_slice(feeder, options, own, &result));
+    for (size_t i = 0; i < values.count; i++)
+        if (values.items[i]->graph == graph)
+            data[i] = *result.outputs++;
+    return STATUS_OK;
+}
+
+Status probe_values(Feeder *feeder, const RuntimeOptions *options, ValueList values, Datum **data)
+{
+    Arena *scratch = &feeder->job->scratch;
+    NEED(*data = NEW_ARRAY(scratch, Datum, values.count));
+    PointerMap done = {.arena = scratch};
+    for (size_t i = 0; i < values.count; i++) {
+        Graph *graph = values.items[i]->graph;
+        if (pointer_map_get(&done, graph))
+            continue;
+        TRY(pointer_map_put(&done, graph, graph));
+        TRY(probe_graph(feeder, options, (ValueList){values.items + i, values.count - i, 0},
+                        *data + i));
+    }
+    return STATUS_OK;
+}
+
+typedef struct {
+    Feeder *feeder;
+    const RuntimeOptions *options;
+    IdSet blocked; /* The nodes that cannot run, and those that depend on them. */
+    size_t obstacles;
+    Str first_error, last_detail;
+} Survey;
+
+static Status block_readers(Survey *survey, const Value *value, NodeList *pending)
+{
+    EACH_USE (use, value) {
+        Node *reader = use_reader(use);
+        if (reader && !id_set_has(&survey->blocked, reader->id)) {
+            TRY(id_set_add(&survey->blocked, reader->id));
+            TRY(PUSH(&survey->feeder->job->scratch, pending, reader));
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Blocks what depends on a node or on an input, and reports the job's message as the reason. */
+static Status block(Survey *survey, Node *node, const Value *input)
+{
+    Job *job = survey->feeder->job;
+    if (!survey->obstacles)
+        survey->first_error = str_copy(&job->scratch, str_from(job->message));
+    if (survey->obstacles++ < OBSTACLES_NAMED)
+        job_notice(job, "left out what depends on '%s': %s",
+                   (node ? node_label(&job->scratch, node) : input->name).data, job->message);
+    NodeList pending = {0};
+    if (node) {
+        TRY(id_set_add(&survey->blocked, node->id));
+        TRY(PUSH(&job->scratch, &pending, node));
+    } else {
+        TRY(block_readers(survey, input, &pending));
+    }
+    for (size_t i = 0; i < pending.count; i++)
+        for (size_t j = 0; j < pending.items[i]->outputs.count; j++)
+            if (node_output(pending.items[i], j))
+                TRY(block_readers(survey, node_output(pending.items[i], j), &pending));
+    return STATUS_OK;
+}
+
+static Status block_unfed_inputs(Survey *survey)
+{
+    ValueArray inputs = survey->feeder->model->main->inputs;
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (!value_is_required_input(inputs.items[i]) || !inputs.items[i]->first_use)
+            continue;
+        Status status = feeder_take(survey->feeder, inputs.items[i], &(Datum){0});
+        TRY(status == STATUS_REFUSED ? block(survey, NULL, inputs.items[i]) : status);
+    }
+    return STATUS_OK;
+}
+
+static Status list_open_values(Survey *survey, ValueList *values)
+{
+    *values = (ValueList){0};
+    EACH_NODE (node, survey->feeder->model->main) {
+        for (size_t i = 0; i < node->outputs.count && !id_set_has(&survey->blocked, node->id); i++)
+            if (node_output(node, i))
+                TRY(PUSH(&survey->feeder->job->scratch, values, node_output(node, i)));
+    }
+    return STATUS_OK;
+}
+
+/* Finds the shortest start of `values` that fails, given that all of them do. */
+static Status bisect(Survey *survey, ValueList values, size_t *count, Fault *fault)
+{
+    Job *job = survey->feeder->job;
+    Str message = str_copy(&job->scratch, str_from(job->message));
+    size_t good = 0, bad = values.count;
+    while (bad - good > 1) {
+        size_t middle = good + (bad - good) / 2;
+        TrialResult result;
+        Status status = run_slice(survey->feeder, survey->options,
+                                  (ValueList){values.items, middle, 0}, &result);
+        if (result.fault.kind == FAULT_NONE) {
+            TRY(status);
+            good = middle;
+        } else {
+            bad = middle;
+            *fault = result.fault;
+            message = str_copy(&job->scratch, str_from(job->message));
+        }
+    }
+    *count = bad;
+    job_set_message(job, "%.*s", STR_ARG(message));
+    return STATUS_OK;
+}
+
+/* Blocks the node behind a fault. Fails if the runtime refuses the model whatever its nodes. */
+static Status work_around(Survey *survey, ValueList values, Fault fault)
+{
+    Node *node = fault.node ? node_ancestor_in(fault.node, survey->feeder->model->main) : NULL;
+    if (!node || id_set_has(&survey->blocked, node->id)) {
+        size_t count;
+        TRY(bisect(survey, values, &count, &fault));
+        if (count == 1 && fault.kind == FAULT_LOAD && str_equal(fault.detail, survey->last_detail))
+            return STATUS_RUNTIME;
+        node = values.items[count - 1]->producer;
+    }
+    survey->last_detail = fault.detail;
+    return block(survey, node, NULL);
+}
+
+Status probe_everything(Feeder *feeder, const RuntimeOptions *options, ValueList *values,
+                        Datum **data)
+{
+    Job *job = feeder->job;
+    Survey survey = {feeder, options, .blocked.arena = &job->scratch};
+    TRY(block_unfed_inputs(&survey));
+    for (;;) {
+        TRY(list_open_values(&survey, values));
+        if (!values->count && survey.obstacles)
+            return FAIL(job, STATUS_RUNTIME, "no node can run: %.*s", STR_ARG(survey.first_error));
+        if (!values->count)
+            return FAIL(job, STATUS_REFUSED, "the model has no nodes; name the values to probe");
+        TrialResult result;
+        Status status = run_slice(feeder, options, *values, &result);
+        *data = result.outputs;
+        if (status == STATUS_OK && survey.obstacles > OBSTACLES_NAMED)
+            job_notice(job, "and likewise for %zu more", survey.obstacles - OBSTACLES_NAMED);
+        if (result.fault.kind == FAULT_NONE)
+            return status;
+        TRY(work_around(&survey, *values, result.fault));
+    }
+}

@@ -1,0 +1,24 @@
+/* How commands that ran a model go on to edit it: through plain command lines, which the history
+ * keeps and which replay without the runtime. */
+#ifndef ONNXED_RUNTIME_SCRIPT_H
+#define ONNXED_RUNTIME_SCRIPT_H
+
+#include "graph/journal.h"
+
+typedef struct {
+    Edit *edit;
+    /* Runs a line in that transaction. If it fails, just its own changes are taken back. */
+    Status (*run)(void *user, Str line);
+    /* Forgets the lines so far, once their changes have been rolled back. */
+    void (*restart)(void *user);
+    void *user;
+} Script;
+
+/* Runs `type VALUE TYPE`. */
+MUST_CHECK Status script_declare(const Script *script, const Value *value, const Type *type);
+
+/* Runs `cut --from ... --to ...`, for values that one graph can see. */
+MUST_CHECK Status script_cut(const Script *script, const Graph *graph, ValueList from,
+                             ValueList to);
+
+#endif

@@ -1,0 +1,190 @@
+/* Compares outputs, and where they differ searches the graph for the first value that does. */
+#include "runtime/verify.h"
+
+#include "graph/query.h"
+
+#include <math.h>
+
+/* The search holds this many elements of each model at a time. */
+static const double WINDOW_ELEMENTS = 64e6, ELEMENTS_IF_UNKNOWN = 1e5;
+
+static Status judge(Job *job, Value *value, const Datum *actual, const Datum *expected,
+                    Tolerance tolerance, Verdict *verdict)
+{
+    Comparison result = {value, datum_compare(&job->scratch, actual, expected, tolerance)};
+    NEED(!job->scratch.failed);
+    verdict->max_abs_error = fmax(verdict->max_abs_error, result.difference.max_abs_error);
+    const Value *first = verdict->first.value;
+    bool is_earlier =
+        !first ||
+        (first->producer && (!value->producer || value->producer->order < first->producer->order));
+    if (result.difference.reason.size && is_earlier)
+        verdict->first = result;
+    if (!result.difference.reason.size && actual->spread.nan_count && !actual->spread.has_numbers)
+        job_notice(job, "'%.*s' is all NaN on both sides, which shows little; try --input",
+                   STR_ARG(value->name));
+    return PUSH(&job->scratch, &verdict->compared, result);
+}
+
+Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, ValueList values,
+                             ArrayList expected, Tolerance tolerance, Verdict *verdict)
+{
+    *verdict = (Verdict){0};
+    Trial trial = {options, .wanted = values};
+    trial.whole = values.count == feeder->model->main->outputs.count;
+    for (size_t i = 0; i < values.count; i++)
+        trial.whole = trial.whole && value_output(values.items[i]);
+    TrialResult result;
+    TRY(feeder_run(feeder, trial, &result));
+    for (size_t i = 0; i < values.count; i++) {
+        Datum array = datum_of(expected.items[i].tensor);
+        TRY(judge(feeder->job, values.items[i], &result.outputs[i], &array, tolerance, verdict));
+    }
+    return STATUS_OK;
+}
+
+/* The computed values that lead to a differing output and have a counterpart, in graph order. */
+static Status list_suspects(Duet *duet, const Verdict *verdict, ValueList *suspects)
+{
+    Arena *scratch = &duet->job->scratch;
+    ValueList differing = {0};
+    for (size_t i = 0; i < verdict->compared.count; i++)
+        if (verdict->compared.items[i].difference.reason.size)
+            TRY(PUSH(scratch, &differing, verdict->compared.items[i].value));
+    Needs needs;
+    TRY(needs_find(scratch, differing, &duet->ours.fed, &needs));
+    EACH_NODE (node, duet->ours.model->main) {
+        for (size_t i = 0; i < node->outputs.count; i++) {
+            Value *value = node->outputs.items[i];
+            if (value && id_set_has(&needs.values, value->id) && !value_is_constant(value) &&
+                pairing_find(&duet->pairing, value))
+                TRY(PUSH(scratch, suspects, value));
+        }
+    }
+    return STATUS_OK;
+}
+
+static ValueList take_window(const Feeder *feeder, ValueList *rest)
+{
+    ValueList window = {rest->items, 0, 0};
+    for (double elements = 0; window.count < rest->count && elements < WINDOW_ELEMENTS;) {
+        int64_t count;
+        Dim size = fact_size(facts_of(feeder->facts, rest->items[window.count++]));
+        bool known = sizes_evaluate(&feeder->sizes, size, PIN_NONE, &count);
+        elements += known ? (double)count : ELEMENTS_IF_UNKNOWN;
+    }
+    *rest = (ValueList){rest->items + window.count, rest->count - window.count, 0};
+    return window;
+}
+
+static Status search_window(Duet *duet, Arena *arena, ValueList window, Tolerance tolerance,
+                            Comparison *first)
+{
+    Datum *ours, *theirs;
+    TRY(duet_run_theirs(duet, arena, window, &theirs, &(Fault){0}));
+    TRY(duet_run_ours(duet, arena, window, false, &ours));
+    for (size_t i = 0; i < window.count && !first->value; i++) {
+        Difference difference = datum_compare(&duet->job->scratch, &ours[i], &theirs[i], tolerance);
+        if (difference.reason.size)
+            *first = (Comparison){window.items[i], difference};
+    }
+    return STATUS_OK;
+}
+
+static Status find_first_difference(Duet *duet, Tolerance tolerance, Verdict *verdict)
+{
+    ValueList suspects = {0};
+    TRY(list_suspects(duet, verdict, &suspects));
+    Comparison first = {0};
+    Status status = STATUS_OK;
+    while (suspects.count && !first.value && status == STATUS_OK) {
+        Arena arena = {0};
+        status =
+            search_window(duet, &arena, take_window(&duet->ours, &suspects), tolerance, &first);
+        arena_free(&arena);
+    }
+    if (first.value)
+        verdict->first = first;
+    if (status != STATUS_RUNTIME)
+        return status;
+    job_notice(duet->job, "could not look for an earlier difference: %s", duet->job->message);
+    return STATUS_OK;
+}
+
+/* `fault` is set only where the reference failed, so that another staging may do better. */
+static Status compare_outputs(Duet *duet, ValueList outputs, Tolerance tolerance, Verdict *verdict,
+                              Fault *fault)
+{
+    Arena *scratch = &duet->job->scratch;
+    Datum *ours, *theirs;
+    *fault = (Fault){0};
+    TRY(duet_start(duet, fault));
+    TRY(duet_run_theirs(duet, scratch, outputs, &theirs, fault));
+    bool whole = outputs.count == duet->ours.model->main->outputs.count;
+    TRY(duet_run_ours(duet, scratch, outputs, whole, &ours));
+    *verdict = (Verdict){.max_abs_error = verdict->max_abs_error};
+    for (size_t i = 0; i < outputs.count; i++)
+        TRY(judge(duet->job, outputs.items[i], &ours[i], &theirs[i], tolerance, verdict));
+    return verdict->first.value ? find_first_difference(duet, tolerance, verdict) : STATUS_OK;
+}
+
+/* Tries the most searching staging first, and settles for one that the reference can run. */
+static Status compare_somehow(Duet *duet, ValueList outputs, Tolerance tolerance, Verdict *verdict)
+{
+    Fault fault;
+    duet->staging.varied = true;
+    Status status = compare_outputs(duet, outputs, tolerance, verdict, &fault);
+    duet->staging.varied = fault.kind == FAULT_NONE;
+    if (fault.kind == FAULT_RUN || fault.kind == FAULT_CRASH)
+        status = compare_outputs(duet, outputs, tolerance, verdict, &fault);
+    if (fault.kind == FAULT_NONE || !duet->has_cut_inputs)
+        return status;
+    duet->staging.severed = true;
+    TRY(compare_outputs(duet, outputs, tolerance, verdict, &fault));
+    job_notice(duet->job, "%s cannot run up to the cut, so its inputs were generated",
+               duet->their_side.name);
+    return STATUS_OK;
+}
+
+static Status list_paired_outputs(Duet *duet, ValueList *paired)
+{
+    Job *job = duet->job;
+    ValueList outputs;
+    TRY(trial_outputs(&job->scratch, duet->our_side.model, &outputs));
+    for (size_t i = 0; i < outputs.count; i++) {
+        if (pairing_find(&duet->pairing, outputs.items[i]))
+            TRY(PUSH(&job->scratch, paired, outputs.items[i]));
+        else
+            job_notice(job, "output '%.*s' is not in %s, so it is not compared",
+                       STR_ARG(outputs.items[i]->name), duet->their_side.name);
+    }
+    if (paired->count)
+        return STATUS_OK;
+    return FAIL(job, STATUS_REFUSED,
+                "no output of %s is in %s; give them the same names, or compare with --expect",
+                duet->our_side.name, duet->their_side.name);
+}
+
+Status verify_against_model(Job *job, Side model, const Model *original, Side reference,
+                            const RunOptions *options, Tolerance tolerance, Verdict *verdict)
+{
+    *verdict = (Verdict){0};
+    Duet duet = {job, options, model, reference, {model.model, original, reference.model}};
+    if (pairing_is_reversed(&duet.pairing))
+        duet = (Duet){job, options, reference, model, {reference.model, NULL, model.model}};
+    ValueList outputs = {0};
+    TRY(list_paired_outputs(&duet, &outputs));
+    TRY(compare_somehow(&duet, outputs, tolerance, verdict));
+    if (verdict->first.value || !(duet.ours.has_switches || duet.theirs.has_switches))
+        return STATUS_OK;
+
+    /* A branch that has not run has not been verified. */
+    Fault fault;
+    duet.staging.switches_on = true;
+    Status status = compare_outputs(&duet, outputs, tolerance, verdict, &fault);
+    if (fault.kind == FAULT_NONE)
+        return status;
+    job_notice(job, "compared with the boolean inputs false only, since with true: %s",
+               job->message);
+    return STATUS_OK;
+}

@@ -1,0 +1,197 @@
+/* Writes and reads the worker's messages. Both ends are on one machine, so numbers go as they lie
+ * in memory. */
+#include "runtime/wire.h"
+
+#include "format/limits.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+/* Changes with the messages, since a library's worker may be another release's program. */
+static const int64_t WIRE_VERSION = 0x6f6e6e7865640001;
+
+/* Handles what send() or recv() returned, and gives the number of bytes that moved. */
+static size_t settle(Wire *wire, ssize_t moved, short events)
+{
+    if (moved > 0)
+        return (size_t)moved;
+    if (moved < 0 && errno == EAGAIN && wire->wait)
+        wire->status = wire->wait(wire->user, wire->socket, events);
+    else if (moved == 0 || errno != EINTR)
+        wire->status = STATUS_IO;
+    return 0;
+}
+
+static void put(Wire *wire, const void *bytes, size_t size)
+{
+    int flags = MSG_NOSIGNAL | (wire->wait ? MSG_DONTWAIT : 0);
+    for (size_t done = 0; done < size && wire->status == STATUS_OK;)
+        done += settle(wire, send(wire->socket, (const char *)bytes + done, size - done, flags),
+                       POLLOUT);
+}
+
+static bool get(Wire *wire, void *bytes, size_t size)
+{
+    int flags = wire->wait ? MSG_DONTWAIT : 0;
+    for (size_t done = 0; done < size && wire->status == STATUS_OK;)
+        done += settle(wire, recv(wire->socket, (char *)bytes + done, size - done, flags), POLLIN);
+    return wire->status == STATUS_OK;
+}
+
+static bool expect(Wire *wire, bool condition, Status otherwise)
+{
+    if (wire->status == STATUS_OK && !condition)
+        wire->status = otherwise;
+    return wire->status == STATUS_OK;
+}
+
+/* Reads a count and makes room for that many items. The count is 0 after a failure. */
+static void *get_room(Wire *wire, size_t item_size, size_t *count)
+{
+    int64_t claimed = wire_get_int(wire);
+    *count = 0;
+    if (!expect(wire, claimed >= 0, STATUS_IO))
+        return NULL;
+    void *items = arena_alloc(wire->arena, (size_t)claimed + 1, item_size);
+    if (expect(wire, items, STATUS_NO_MEMORY))
+        *count = (size_t)claimed;
+    return items;
+}
+
+void wire_put_int(Wire *wire, int64_t value)
+{
+    put(wire, &value, sizeof value);
+}
+
+int64_t wire_get_int(Wire *wire)
+{
+    int64_t value = 0;
+    return get(wire, &value, sizeof value) ? value : 0;
+}
+
+void wire_put_text(Wire *wire, Str text)
+{
+    wire_put_int(wire, (int64_t)text.size);
+    put(wire, text.data, text.size);
+}
+
+Str wire_get_text(Wire *wire)
+{
+    size_t size;
+    char *data = get_room(wire, 1, &size);
+    return get(wire, data, size) ? (Str){data, size} : STR("");
+}
+
+static void put_texts(Wire *wire, const Str *texts, size_t count)
+{
+    wire_put_int(wire, (int64_t)count);
+    for (size_t i = 0; i < count; i++)
+        wire_put_text(wire, texts[i]);
+}
+
+static StrList get_texts(Wire *wire)
+{
+    StrList texts = {0};
+    texts.items = get_room(wire, sizeof(Str), &texts.count);
+    for (size_t i = 0; i < texts.count; i++)
+        texts.items[i] = wire_get_text(wire);
+    return texts;
+}
+
+static void put_tensor(Wire *wire, const Tensor *tensor, bool with_elements)
+{
+    wire_put_int(wire, tensor->elem);
+    wire_put_int(wire, (int64_t)tensor->dims.count);
+    put(wire, tensor->dims.items, tensor->dims.count * sizeof(int64_t));
+    with_elements = with_elements && (tensor->strings || tensor->bytes);
+    wire_put_int(wire, with_elements);
+    if (with_elements && tensor->elem == ELEM_STRING)
+        put_texts(wire, tensor->strings, (size_t)tensor_count(tensor));
+    else if (with_elements)
+        wire_put_text(wire, (Str){tensor->bytes, (size_t)tensor_byte_size(tensor)});
+}
+
+static Tensor get_tensor(Wire *wire)
+{
+    Tensor tensor = {.elem = (ElemType)wire_get_int(wire)};
+    tensor.dims.items = get_room(wire, sizeof(int64_t), &tensor.dims.count);
+    get(wire, tensor.dims.items, tensor.dims.count * sizeof(int64_t));
+    if (!wire_get_int(wire))
+        return tensor;
+    if (tensor.elem == ELEM_STRING) {
+        StrList strings = get_texts(wire);
+        expect(wire, (int64_t)strings.count == tensor_count(&tensor), STATUS_IO);
+        tensor.strings = strings.items;
+    } else {
+        Str bytes = wire_get_text(wire);
+        expect(wire, (int64_t)bytes.size == tensor_byte_size(&tensor), STATUS_IO);
+        tensor.bytes = bytes.data;
+    }
+    return tensor;
+}
+
+void wire_put_datum(Wire *wire, const Datum *datum, bool with_elements)
+{
+    wire_put_int(wire, datum->kind);
+    put(wire, &datum->spread, sizeof datum->spread);
+    if (datum->kind == TYPE_TENSOR) {
+        put_tensor(wire, &datum->tensor, with_elements);
+        return;
+    }
+    wire_put_int(wire, (int64_t)datum->count);
+    for (size_t i = 0; i < datum->count; i++)
+        wire_put_datum(wire, &datum->items[i], with_elements);
+}
+
+static Datum get_datum(Wire *wire, int depth)
+{
+    Datum datum = {.kind = (TypeKind)wire_get_int(wire)};
+    get(wire, &datum.spread, sizeof datum.spread);
+    if (datum.kind == TYPE_TENSOR)
+        datum.tensor = get_tensor(wire);
+    else if (expect(wire, depth < LIMIT_TYPE_DEPTH, STATUS_IO))
+        datum.items = get_room(wire, sizeof(Datum), &datum.count);
+    for (size_t i = 0; i < datum.count; i++)
+        datum.items[i] = get_datum(wire, depth + 1);
+    return datum;
+}
+
+Datum wire_get_datum(Wire *wire)
+{
+    return get_datum(wire, 0);
+}
+
+void wire_put_request(Wire *wire, const Request *request)
+{
+    wire_put_int(wire, WIRE_VERSION);
+    wire_put_text(wire, request->model);
+    wire_put_text(wire, request->custom_ops);
+    wire_put_text(wire, request->provider);
+    wire_put_text(wire, request->profile_prefix);
+    put(wire, &request->style, sizeof request->style);
+    wire_put_int(wire, (int64_t)request->inputs.count);
+    for (size_t i = 0; i < request->inputs.count; i++) {
+        wire_put_text(wire, request->inputs.items[i].name);
+        wire_put_datum(wire, &request->inputs.items[i].datum, true);
+    }
+    put_texts(wire, request->outputs.items, request->outputs.count);
+}
+
+Request wire_get_request(Wire *wire)
+{
+    Request request = {0};
+    expect(wire, wire_get_int(wire) == WIRE_VERSION, STATUS_IO);
+    request.model = wire_get_text(wire);
+    request.custom_ops = wire_get_text(wire);
+    request.provider = wire_get_text(wire);
+    request.profile_prefix = wire_get_text(wire);
+    get(wire, &request.style, sizeof request.style);
+    request.inputs.items = get_room(wire, sizeof(NamedDatum), &request.inputs.count);
+    for (size_t i = 0; i < request.inputs.count; i++) {
+        request.inputs.items[i].name = wire_get_text(wire);
+        request.inputs.items[i].datum = wire_get_datum(wire);
+    }
+    request.outputs = get_texts(wire);
+    return request;
+}

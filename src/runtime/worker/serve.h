@@ -1,0 +1,10 @@
+/* The worker's side of a run. Only a process that is there for nothing else may call it. */
+#ifndef ONNXED_RUNTIME_WORKER_SERVE_H
+#define ONNXED_RUNTIME_WORKER_SERVE_H
+
+#include "base/status.h"
+
+/* Answers one request on the socket. Fails only if it could not be read or answered. */
+MUST_CHECK Status worker_serve(int socket);
+
+#endif

@@ -1,0 +1,127 @@
+/* Converts between our data and ONNX Runtime's values. */
+#include "runtime/worker/ort.h"
+
+#include <string.h>
+
+enum { ORT_KIND_TENSOR = 1, ORT_KIND_SEQUENCE, ORT_KIND_MAP };
+
+/* Element types whose number in the runtime is not the file format's. */
+static const struct {
+    ElemType elem;
+    int number;
+} RENUMBERED[] = {{ELEM_UINT2, 24}, {ELEM_INT2, 25}, {ELEM_FLOAT8E8M0, 26}};
+
+static int number_of(ElemType elem)
+{
+    for (size_t i = 0; i < COUNT_OF(RENUMBERED); i++)
+        if (RENUMBERED[i].elem == elem)
+            return RENUMBERED[i].number;
+    return elem;
+}
+
+static ElemType elem_of(int number)
+{
+    for (size_t i = 0; i < COUNT_OF(RENUMBERED); i++)
+        if (RENUMBERED[i].number == number)
+            return RENUMBERED[i].elem;
+    return (ElemType)number;
+}
+
+static Status write_tensor(const Ort *ort, const Tensor *tensor, OrtValue **value)
+{
+    ORT_TRY(ort, create_tensor, ort->allocator, tensor->dims.items, tensor->dims.count,
+            number_of(tensor->elem), value);
+    size_t count = (size_t)tensor_count(tensor);
+    if (tensor->strings) {
+        const char **strings = NEW_ARRAY(&ort->job->scratch, const char *, count);
+        NEED(strings);
+        for (size_t i = 0; i < count; i++)
+            strings[i] = tensor->strings[i].data;
+        ORT_TRY(ort, fill_strings, *value, strings, count);
+    } else if (tensor->bytes && count) {
+        void *data;
+        ORT_TRY(ort, tensor_data, *value, &data);
+        memcpy(data, tensor->bytes, (size_t)tensor_byte_size(tensor));
+    }
+    return STATUS_OK;
+}
+
+Status ort_value_from_datum(const Ort *ort, const Datum *datum, OrtValue **value)
+{
+    if (datum->kind == TYPE_TENSOR)
+        return write_tensor(ort, &datum->tensor, value);
+    OrtValue **items = NEW_ARRAY(&ort->job->scratch, OrtValue *, datum->count);
+    NEED(items);
+    for (size_t i = 0; i < datum->count; i++)
+        TRY(ort_value_from_datum(ort, &datum->items[i], &items[i]));
+    int kind = datum->kind == TYPE_MAP ? ORT_KIND_MAP : ORT_KIND_SEQUENCE;
+    return ort_check(ort, ort->create_container(items, datum->count, kind, value));
+}
+
+static Status read_strings(const Ort *ort, const OrtValue *value, Tensor *tensor)
+{
+    Arena *scratch = &ort->job->scratch;
+    size_t count = (size_t)tensor_count(tensor), size;
+    ORT_TRY(ort, strings_size, value, &size);
+    char *bytes = arena_alloc_raw(scratch, size);
+    size_t *offsets = NEW_ARRAY(scratch, size_t, count + 1);
+    Str *strings = NEW_ARRAY(scratch, Str, count);
+    NEED(bytes && offsets && strings);
+    ORT_TRY(ort, strings_content, value, bytes, size, offsets, count);
+    offsets[count] = size;
+    for (size_t i = 0; i < count; i++)
+        strings[i] = (Str){bytes + offsets[i], offsets[i + 1] - offsets[i]};
+    tensor->strings = strings;
+    return STATUS_OK;
+}
+
+static Status read_tensor(const Ort *ort, OrtValue *value, Tensor *tensor)
+{
+    OrtShape *shape;
+    int number;
+    ORT_TRY(ort, tensor_shape, value, &shape);
+    ORT_TRY(ort, shape_elem, shape, &number);
+    ORT_TRY(ort, shape_rank, shape, &tensor->dims.count);
+    NEED(tensor->dims.items = NEW_ARRAY(&ort->job->scratch, int64_t, tensor->dims.count));
+    ORT_TRY(ort, shape_dims, shape, tensor->dims.items, tensor->dims.count);
+    tensor->elem = elem_of(number);
+    if (tensor->elem == ELEM_STRING)
+        return read_strings(ort, value, tensor);
+    if (!elem_bits(tensor->elem))
+        return STATUS_OK;
+    void *data;
+    ORT_TRY(ort, tensor_data, value, &data);
+    tensor->bytes = data ? data : "";
+    return STATUS_OK;
+}
+
+static Status read_items(const Ort *ort, const OrtValue *value, Datum *datum)
+{
+    ORT_TRY(ort, value_count, value, &datum->count);
+    NEED(datum->items = NEW_ARRAY(&ort->job->scratch, Datum, datum->count));
+    for (size_t i = 0; i < datum->count; i++) {
+        OrtValue *item;
+        ORT_TRY(ort, value_item, value, (int)i, ort->allocator, &item);
+        TRY(ort_value_to_datum(ort, item, &datum->items[i]));
+    }
+    return STATUS_OK;
+}
+
+Status ort_value_to_datum(const Ort *ort, OrtValue *value, Datum *datum)
+{
+    int filled = false, kind = 0;
+    if (value)
+        ORT_TRY(ort, has_value, value, &filled);
+    if (filled)
+        ORT_TRY(ort, value_kind, value, &kind);
+    *datum = (Datum){.kind = filled ? TYPE_UNKNOWN : TYPE_OPTIONAL};
+    if (kind == ORT_KIND_TENSOR) {
+        datum->kind = TYPE_TENSOR;
+        TRY(read_tensor(ort, value, &datum->tensor));
+    } else if (kind == ORT_KIND_SEQUENCE || kind == ORT_KIND_MAP) {
+        datum->kind = kind == ORT_KIND_MAP ? TYPE_MAP : TYPE_SEQUENCE;
+        TRY(read_items(ort, value, datum));
+    }
+    datum_measure(datum);
+    return STATUS_OK;
+}
