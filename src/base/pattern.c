@@ -11,7 +11,7 @@ enum { LONGEST_PATTERN = 2048, MOST_UNROLLING = 2000 };
 /* The end of the bracket expression that opens at `at`. */
 static size_t bracket_end(Str pattern, size_t at)
 {
-    at += 1 + (at + 1 < pattern.size && pattern.data[at + 1] == '^');
+    at += at + 1 < pattern.size && pattern.data[at + 1] == '^' ? 2 : 1;
     int depth = 0;
     for (size_t first = at; at < pattern.size; at++) {
         if (str_starts_with(str_slice(pattern, at, at + 2), STR("[:")))

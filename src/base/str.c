@@ -241,3 +241,14 @@ Str str_join(Arena *arena, StrList parts, const char *separator)
     }
     return buffer_str(&joined);
 }
+
+Str str_byte_size(Arena *arena, uint64_t bytes)
+{
+    if (bytes < 1024)
+        return str_format(arena, "%u B", (unsigned)bytes);
+    const char *prefix = "KMGTPE";
+    double amount = (double)bytes / 1024;
+    for (; amount >= 1024; prefix++)
+        amount /= 1024;
+    return str_format(arena, "%.1f %ciB", amount, *prefix);
+}

@@ -54,5 +54,6 @@ Str str_copy(Arena *arena, Str str);
 Str str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 Str str_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 Str str_join(Arena *arena, StrList parts, const char *separator);
+Str str_byte_size(Arena *arena, uint64_t bytes); /* "512 B", "1.5 MiB". */
 
 #endif

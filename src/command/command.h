@@ -35,7 +35,7 @@ typedef struct {
     const char *name; /* "NODES" for an operand, "--from" for an option. */
     ParamKind kind;
     Arity arity;
-    const char *label; /* What an option's value is called: "VALUE". For a choice, its words. */
+    const char *label; /* What an option's value is called: "VALUE". For a choice, "a|b". */
     const char *help;
 } Param;
 
@@ -64,7 +64,7 @@ typedef struct {
     const char *example; /* A line that runs on the demo model. */
     const Param *params; /* May be NULL. */
     Status (*run)(Call *call);
-    /* Lays the reply out for people. Without one, an edit shows its summary and any other command
+    /* Lays the reply out for people. Without one, a command shows its summary or else
      * gets page_add_record(). */
     void (*render)(Page *page, const Record *reply);
 } Command;
@@ -98,6 +98,7 @@ struct Call {
     Edit *edit;   /* The open transaction, or NULL. */
     Graph *scope; /* From --in, or NULL. */
     Argument *arguments;
+    struct Reliance *reliance;
     Record *reply;
     Str summary; /* What an edit changed, for the status line and the history. */
     /* Lines that replay the edit, if the command's own line would not: it ran a model, say. */
@@ -119,6 +120,8 @@ ValueList arg_values(const Call *call, const char *name);
 Node *arg_node(const Call *call, const char *name); /* NULL if absent. */
 Value *arg_value(const Call *call, const char *name);
 
+/* "1 node", "2 nodes". */
+const char *call_count(const Call *call, size_t count, const char *noun);
 void call_summarize(Call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Opens the transaction for a command that edits only with some option, such as `--fix`. */

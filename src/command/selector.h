@@ -5,7 +5,7 @@
 #include "document/document.h"
 
 /* What a command took from outside the model, spelled out so that a script can replay it. */
-typedef struct {
+typedef struct Reliance {
     Str selection;        /* Command lines that restore `%`, if it was read. */
     Str cursor;           /* A word for `.`, if it was read. */
     StrList cursor_words; /* The very words that meant it. */

@@ -36,7 +36,7 @@ MUST_CHECK Status shell_preview(Shell *shell, Job *job, Str line,
 
 /* The outcome's one line of JSON, without a newline. */
 Str outcome_json(Job *job, const Outcome *outcome);
-/* Lays out a successful outcome. */
+/* Lays out a successful outcome. The page stays empty where the summary says it all. */
 void outcome_render(const Outcome *outcome, Page *page);
 
 /* The table: every group in the order of the manual, then the front end's. NULL after the last. */
@@ -44,5 +44,6 @@ const CommandGroup *shell_group(const Shell *shell, size_t index);
 const Command *shell_find_command(const Shell *shell, Str name);
 /* "cut [NODES] [--from VALUE...]". */
 Str command_usage(Arena *arena, const Command *command);
+Str param_usage(Arena *arena, const Param *param);
 
 #endif

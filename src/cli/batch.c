@@ -1,0 +1,135 @@
+/* The batch run: its order, where it stops, and its exit code. */
+#include "cli/batch.h"
+
+#include "base/textfile.h"
+#include "base/words.h"
+#include "cli/report.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    Shell *shell;
+    Job job;
+    bool json;
+    bool stopped;
+    int exit_code;
+} Batch;
+
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int signal_number)
+{
+    interruption = signal_number;
+}
+
+static bool may_go_on(void *user, const char *task, uint64_t done, uint64_t total)
+{
+    (void)user, (void)task, (void)done, (void)total;
+    return !interruption;
+}
+
+Progress batch_catch_interrupts(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        /* One that is ignored, as under nohup, stays so. */
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) || action.sa_handler == SIG_IGN)
+            continue;
+        action = (struct sigaction){.sa_handler = note_interruption, .sa_flags = (int)SA_RESETHAND};
+        sigaction(signals[i], &action, NULL);
+    }
+    return (Progress){.report = may_go_on};
+}
+
+static Status read_standard_input(Job *job, Str *text)
+{
+    return text_read_stream(job, &job->scratch, STDIN_FILENO, "standard input", text);
+}
+
+static void run_line(Batch *batch, Str line, const char *script, size_t number)
+{
+    Job *job = &batch->job;
+    Outcome outcome = {.status = STATUS_CANCELLED};
+    Status status = interruption ? STATUS_CANCELLED : shell_run(batch->shell, job, line, &outcome);
+    if (status != STATUS_OK || outcome.command) {
+        Str place = script ? str_format(&job->scratch, "%s, line %zu", script, number) : STR("");
+        bool written = report_outcome(job, &outcome, place, batch->json);
+        batch->stopped = status != STATUS_OK || outcome.stops || !written;
+        if (batch->stopped || outcome.found)
+            batch->exit_code = EXIT_FINDING;
+        /* Only a model's absence makes a command the wrong usage of the program. */
+        if (!batch->shell->document && outcome.command &&
+            outcome.command->kind != COMMAND_STANDS_ALONE)
+            batch->exit_code = EXIT_USAGE;
+    }
+    job_clear(job);
+}
+
+static void run_script(Batch *batch, Arena *arena, const char *path, Str text)
+{
+    Lines lines = {.rest = text};
+    Str line;
+    while (!batch->stopped && lines_next(&lines, arena, &line)) {
+        if (arena->failed) {
+            report_failure(&batch->job, STATUS_NO_MEMORY);
+            batch->stopped = true;
+            batch->exit_code = EXIT_FINDING;
+            return;
+        }
+        run_line(batch, line, strcmp(path, "-") ? path : "standard input", lines.number);
+    }
+}
+
+/* All scripts are read first, so that a missing one is found before any command has run. */
+static Status read_scripts(Job *job, Arena *arena, const Options *options, Str **texts)
+{
+    NEED(*texts = NEW_ARRAY(arena, Str, options->steps.count));
+    for (size_t i = 0; i < options->steps.count; i++) {
+        const Step *step = &options->steps.items[i];
+        Str *text = &(*texts)[i];
+        if (!step->is_script)
+            *text = str_from(step->argument);
+        else if (!strcmp(step->argument, "-"))
+            TRY(text_read_stream(job, arena, STDIN_FILENO, "standard input", text));
+        else
+            TRY(text_read_file(job, arena, step->argument, text));
+    }
+    return STATUS_OK;
+}
+
+static Status run_steps(Batch *batch, Arena *arena, const Options *options)
+{
+    Str *texts;
+    TRY(read_scripts(&batch->job, arena, options, &texts));
+    Str save = {0};
+    if (options->output)
+        save = str_format(arena, "save %s", words_quoted(arena, str_from(options->output)).data);
+    NEED(!arena->failed);
+
+    batch->job.progress = batch_catch_interrupts();
+    for (size_t i = 0; i < options->steps.count && !batch->stopped; i++) {
+        if (options->steps.items[i].is_script)
+            run_script(batch, arena, options->steps.items[i].argument, texts[i]);
+        else
+            run_line(batch, texts[i], NULL, 0);
+    }
+    if (!batch->stopped && (options->output || !options->steps.count))
+        run_line(batch, options->output ? save : STR("info"), NULL, 0);
+    return STATUS_OK;
+}
+
+int batch_run(Shell *shell, const Options *options)
+{
+    Batch batch = {.shell = shell, .json = options->json};
+    Arena arena = {0};
+    shell->read_input = read_standard_input;
+    Status status = run_steps(&batch, &arena, options);
+    if (status != STATUS_OK)
+        report_failure(&batch.job, status);
+    job_clear(&batch.job);
+    arena_free(&arena);
+    return status == STATUS_OK ? batch.exit_code : EXIT_USAGE;
+}

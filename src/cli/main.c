@@ -1,0 +1,98 @@
+/* Chooses between the screen, a batch run and the program's other faces. */
+#include "base/embedded.h"
+#include "base/file.h"
+#include "cli/batch.h"
+#include "cli/manual.h"
+#include "cli/report.h"
+#include "cli/tools.h"
+#include "cli/worker.h"
+#include "onnxed/version.h"
+#include "tui/tui.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+extern const Embedded embedded_program[];
+
+/* Still leads to this program after its file has been replaced. */
+static const char own_path[] = "/proc/self/exe";
+
+static int print(const char *text)
+{
+    return fputs(text, stdout) < 0 || fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static Status open_model(Job *job, const Options *options, Document **document)
+{
+    if (options->demo)
+        TRY(document_open_memory(job, embedded_find(embedded_program, STR("demo"))->text,
+                                 document));
+    else if (options->model)
+        TRY(document_open(job, options->model, document));
+    if (*document)
+        (*document)->read_only = options->read_only;
+    for (size_t i = 0; i < job->notices.count; i++)
+        report_message(STR(""), job->notices.items[i]);
+    return STATUS_OK;
+}
+
+static int open_and_run(Job *job, Shell *shell, const Options *options)
+{
+    Status status = open_model(job, options, &shell->document);
+    if (status != STATUS_OK) {
+        report_outcome(job, &(Outcome){.name = STR("open"), .status = status}, STR(""),
+                       options->json);
+        return EXIT_USAGE;
+    }
+    bool batch = options->steps.count || options->output || options->json || !isatty(STDOUT_FILENO);
+    if (batch && !options->lesson)
+        return batch_run(shell, options);
+    return tui_run(shell, (TuiOptions){options->theme, options->lesson});
+}
+
+static int run(Job *job, Shell *shell, int argc, char **argv)
+{
+    Options options;
+    Status status = options_parse(job, argc, argv, &options);
+    if (status != STATUS_OK) {
+        report_failure(job, status);
+        return EXIT_USAGE;
+    }
+    switch (options.action) {
+    case ACTION_HELP:
+        return print(options_help);
+    case ACTION_VERSION:
+        return print("onnxed " ONNXED_VERSION "\n");
+    case ACTION_MANUAL:
+        return print(manual_page(&job->scratch, shell).data);
+    case ACTION_LIST_LESSONS:
+        return tui_list_lessons();
+    default:
+        return open_and_run(job, shell, &options);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    /* A file size limit should be a failed write, with a message, and not the program's end. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (argc == 2 && !strcmp(argv[1], WORKER_ARGUMENT))
+        return worker_main();
+    for (int i = 0; i < argc && i < 2; i++) {
+        const char *name = i ? argv[i] : path_name(argv[i]);
+        if (!strcmp(name, "sne4onnx"))
+            return sne4onnx_main(argc - i, argv + i, own_path);
+        if (!strcmp(name, "sit4onnx"))
+            return sit4onnx_main(argc - i, argv + i, own_path);
+    }
+
+    Job job = {0};
+    Shell shell = {.program = own_path};
+    int exit_code = run(&job, &shell, argc, argv);
+    document_close(shell.document);
+    job_clear(&job);
+    return exit_code;
+}

@@ -1,0 +1,310 @@
+/* Parses, checks and resolves arguments, and spells them out again for the history. */
+#include "command/arguments.h"
+
+#include "base/suggest.h"
+#include "command/selector.h"
+#include "command/shell.h"
+#include "graph/query.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool param_is_option(const Param *param)
+{
+    return param->name[0] == '-';
+}
+
+bool param_is_list(const Param *param)
+{
+    return param->arity == ARITY_SOME || param->arity == ARITY_ANY;
+}
+
+static bool is_required(const Param *param)
+{
+    return param->kind != PARAM_FLAG && (param->arity == ARITY_ONE || param->arity == ARITY_SOME);
+}
+
+static bool takes_pairs(const Param *param)
+{
+    return param->kind == PARAM_PAIR || param->kind == PARAM_ATTRIBUTE ||
+           param->kind == PARAM_PATH_PAIR;
+}
+
+static const Param *params_of(const Call *call)
+{
+    static const Param none = {0};
+    return call->command->params ? call->command->params : &none;
+}
+
+static Argument *argument_for(const Call *call, const Param *param)
+{
+    return &call->arguments[param - params_of(call)];
+}
+
+static Status misuse(Call *call, Str problem)
+{
+    return FAIL(call->job, STATUS_USAGE, "%.*s; usage: %.*s", STR_ARG(problem),
+                STR_ARG(command_usage(call->scratch, call->command)));
+}
+
+static Status check_choice(Call *call, const Param *param, Str word)
+{
+    Str choices = str_from(param->label);
+    Str choice;
+    Buffer listed = {.arena = call->scratch};
+    while (str_next(&choices, strchr(param->label, '|') ? '|' : ' ', &choice)) {
+        if (str_equal(choice, word))
+            return STATUS_OK;
+        buffer_add_text(&listed, !listed.size ? "" : choices.size ? ", " : " or ");
+        buffer_add(&listed, choice);
+    }
+    return FAIL(call->job, STATUS_USAGE, "'%.*s' should be %s", STR_ARG(word),
+                buffer_str(&listed).data);
+}
+
+static Status check_word(Call *call, const Param *param, Str word)
+{
+    int64_t integer;
+    double number;
+    const char *wanted = NULL;
+    if (param->kind == PARAM_CHOICE)
+        return check_choice(call, param, word);
+    if (param->kind == PARAM_INT && !str_to_int(word, &integer))
+        wanted = "a whole number";
+    else if (param->kind == PARAM_NUMBER && !str_to_double(word, &number))
+        wanted = "a number";
+    else if (takes_pairs(param) && !str_contains(word, STR("=")))
+        wanted = "words with = in them and no blanks around it";
+    else if ((param->kind == PARAM_PATH || param->kind == PARAM_PATH_PAIR) &&
+             (!word.size || strlen(word.data) != word.size))
+        wanted = "a file's path";
+    if (!wanted)
+        return STATUS_OK;
+    return FAIL(call->job, STATUS_USAGE, "%s takes %s, not '%.*s'", param->name, wanted,
+                STR_ARG(word));
+}
+
+static Status give(Call *call, const Param *param, const Word *word)
+{
+    Str text = word->text;
+    TRY(check_word(call, param, text));
+    const char *home = getenv("HOME");
+    if (param->kind == PARAM_PATH && !word->quoted && home && str_starts_with(text, STR("~/")))
+        text = str_format(call->scratch, "%s%s", home, text.data + 1);
+    Argument *argument = argument_for(call, param);
+    argument->given = true;
+    return PUSH(call->scratch, &argument->words, text);
+}
+
+static bool is_option(const Word *word)
+{
+    return !word->quoted && str_starts_with(word->text, STR("--"));
+}
+
+static Status find_option(Call *call, Str name, const Param **option)
+{
+    Suggestions near = {.typed = name};
+    for (*option = params_of(call); (*option)->name; ++*option) {
+        if (!param_is_option(*option))
+            continue;
+        if (str_is(name, (*option)->name))
+            return STATUS_OK;
+        suggest_offer(&near, str_from((*option)->name));
+    }
+    Str problem = str_format(call->scratch, "%s has no option %.*s%s", call->command->name,
+                             STR_ARG(name), suggest_text(&near, call->scratch));
+    return near.count ? FAIL(call->job, STATUS_USAGE, "%s", problem.data) : misuse(call, problem);
+}
+
+/* Reads the option at `*at` with its words, and moves past them. */
+static Status read_option(Call *call, WordList words, size_t *at)
+{
+    Word attached = {0};
+    Str name;
+    bool has_attached = str_split(words.items[(*at)++].text, '=', &name, &attached.text);
+    const Param *option;
+    TRY(find_option(call, name, &option));
+    Argument *argument = argument_for(call, option);
+    if (option->kind == PARAM_FLAG && has_attached)
+        return misuse(call, str_format(call->scratch, "%s takes no value", option->name));
+    if (option->kind != PARAM_FLAG && !param_is_list(option) && argument->given)
+        return misuse(call, str_format(call->scratch, "%s is given twice", option->name));
+    argument->given = true;
+
+    size_t before = argument->words.count;
+    if (has_attached)
+        TRY(give(call, option, &attached));
+    while (option->kind != PARAM_FLAG && *at < words.count && !is_option(&words.items[*at]) &&
+           (param_is_list(option) || !argument->words.count))
+        TRY(give(call, option, &words.items[(*at)++]));
+    if (argument->words.count == before && is_required(option))
+        return misuse(call, str_format(call->scratch, "%s needs %s after it", option->name,
+                                       option->label ? option->label : "a value"));
+    return STATUS_OK;
+}
+
+/* How many of the operands that are left go to `param`. */
+static size_t share_of(const Param *param, const Word *operands, size_t left)
+{
+    size_t reserved = 0;
+    bool pairs_follow = false;
+    for (const Param *later = param + 1; later->name; later++) {
+        if (!param_is_option(later)) {
+            reserved += is_required(later);
+            pairs_follow |= takes_pairs(later) && param_is_list(later);
+        }
+    }
+    size_t least = is_required(param) && left;
+    size_t share = left > reserved + least ? left - reserved : least;
+    if (!param_is_list(param) && share > 1)
+        share = 1;
+    for (size_t i = least; pairs_follow && i < share; i++)
+        if (str_contains(operands[i].text, STR("=")))
+            return i;
+    return share;
+}
+
+static Status assign_operands(Call *call, WordList operands)
+{
+    size_t at = 0;
+    for (const Param *param = params_of(call); param->name; param++) {
+        if (param_is_option(param))
+            continue;
+        size_t share =
+            at < operands.count ? share_of(param, &operands.items[at], operands.count - at) : 0;
+        if (!share && is_required(param))
+            return misuse(call, str_format(call->scratch, "%s is missing", param->name));
+        while (share--)
+            TRY(give(call, param, &operands.items[at++]));
+    }
+    if (at < operands.count)
+        return misuse(call, str_format(call->scratch, "'%.*s' is one word too many",
+                                       STR_ARG(operands.items[at].text)));
+    return STATUS_OK;
+}
+
+static Status drop_repeated_values(Call *call, ValueList *values)
+{
+    if (values->count < 2)
+        return STATUS_OK;
+    IdSet seen = {.arena = call->scratch};
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        Value *value = values->items[i];
+        if (!id_set_has(&seen, value->id))
+            values->items[kept++] = value;
+        TRY(id_set_add(&seen, value->id));
+    }
+    values->count = kept;
+    return STATUS_OK;
+}
+
+static Status resolve_word(Call *call, const Param *param, Str word, Argument *argument)
+{
+    Lookup lookup = call_lookup(call);
+    Node *node;
+    Value *value;
+    switch (param->kind) {
+    case PARAM_NODES:
+        return lookup_nodes(lookup, word, &argument->nodes);
+    case PARAM_NODE:
+        TRY(lookup_node(lookup, word, &node));
+        return PUSH(call->scratch, &argument->nodes, node);
+    case PARAM_VALUES:
+        return lookup_values(lookup, word, &argument->values);
+    case PARAM_VALUE:
+        TRY(lookup_value(lookup, word, &value));
+        return PUSH(call->scratch, &argument->values, value);
+    default:
+        return STATUS_OK;
+    }
+}
+
+static Status resolve(Call *call)
+{
+    for (const Param *param = params_of(call); param->name; param++)
+        if (param->kind == PARAM_SCOPE && argument_for(call, param)->words.count)
+            TRY(lookup_scope(call_lookup(call), argument_for(call, param)->words.items[0],
+                             &call->scope));
+    for (const Param *param = params_of(call); param->name; param++) {
+        Argument *argument = argument_for(call, param);
+        for (size_t i = 0; i < argument->words.count; i++)
+            TRY(resolve_word(call, param, argument->words.items[i], argument));
+        nodes_sort(&argument->nodes);
+        TRY(drop_repeated_values(call, &argument->values));
+    }
+    return STATUS_OK;
+}
+
+Status arguments_parse(Call *call, WordList words)
+{
+    size_t count = 0;
+    while (params_of(call)[count].name)
+        count++;
+    NEED(call->arguments = NEW_ARRAY(call->scratch, Argument, count));
+
+    WordList operands = {0};
+    bool options_ended = false;
+    for (size_t at = 1; at < words.count;) {
+        const Word *word = &words.items[at];
+        if (!options_ended && is_option(word) && word->text.size > 2) {
+            TRY(read_option(call, words, &at));
+            continue;
+        }
+        if (!options_ended && is_option(word))
+            options_ended = true;
+        else
+            TRY(PUSH(call->scratch, &operands, *word));
+        at++;
+    }
+    TRY(assign_operands(call, operands));
+    return call->document ? resolve(call) : STATUS_OK;
+}
+
+static Str absolute(Arena *arena, Str path)
+{
+    char folder[PATH_MAX];
+    if (str_starts_with(path, STR("/")) || !getcwd(folder, sizeof folder))
+        return path;
+    return str_format(arena, "%s/%.*s", folder, STR_ARG(path));
+}
+
+static Str replayed_word(const Call *call, const Param *param, Str word)
+{
+    for (size_t i = 0; i < call->reliance->cursor_words.count; i++)
+        if (call->reliance->cursor_words.items[i].data == word.data)
+            return call->reliance->cursor;
+    Str name, path;
+    if (param->kind == PARAM_PATH_PAIR && str_split(word, '=', &name, &path))
+        return str_join(call->scratch, LIST_OF(StrList, Str, name, absolute(call->scratch, path)),
+                        "=");
+    return param->kind == PARAM_PATH ? absolute(call->scratch, word) : word;
+}
+
+static void replay_params(const Call *call, bool options, Buffer *line)
+{
+    for (const Param *param = params_of(call); param->name; param++) {
+        const Argument *argument = argument_for(call, param);
+        if (!argument->given || param_is_option(param) != options)
+            continue;
+        if (options)
+            buffer_format(line, " %s", param->name);
+        for (size_t i = 0; i < argument->words.count; i++) {
+            buffer_add_char(line, ' ');
+            words_quote(line, replayed_word(call, param, argument->words.items[i]));
+        }
+    }
+}
+
+Str arguments_replay(const Call *call)
+{
+    Buffer lines = {.arena = call->scratch};
+    buffer_add(&lines, call->reliance->selection);
+    buffer_add_text(&lines, lines.size ? "\n" : "");
+    buffer_add_text(&lines, call->command->name);
+    replay_params(call, false, &lines);
+    replay_params(call, true, &lines);
+    return buffer_str(&lines);
+}

@@ -1,0 +1,108 @@
+/* What a handler asks of its call. */
+#include "command/command.h"
+
+#include "command/selector.h"
+#include "shape/facts.h"
+
+#include <string.h>
+
+const Argument *arg(const Call *call, const char *name)
+{
+    static const Argument absent = {0};
+    const Param *params = call->command->params;
+    for (size_t i = 0; params && params[i].name; i++)
+        if (!strcmp(params[i].name, name))
+            return &call->arguments[i];
+    return &absent;
+}
+
+bool arg_given(const Call *call, const char *name)
+{
+    return arg(call, name)->given;
+}
+
+Str arg_word(const Call *call, const char *name)
+{
+    StrList words = arg(call, name)->words;
+    return words.count ? words.items[0] : STR("");
+}
+
+const char *arg_path(const Call *call, const char *name)
+{
+    StrList words = arg(call, name)->words;
+    return words.count ? words.items[0].data : NULL;
+}
+
+int64_t arg_int(const Call *call, const char *name, int64_t fallback)
+{
+    int64_t value;
+    return str_to_int(arg_word(call, name), &value) ? value : fallback;
+}
+
+double arg_number(const Call *call, const char *name, double fallback)
+{
+    double value;
+    return str_to_double(arg_word(call, name), &value) ? value : fallback;
+}
+
+NodeList arg_nodes(const Call *call, const char *name)
+{
+    return arg(call, name)->nodes;
+}
+
+ValueList arg_values(const Call *call, const char *name)
+{
+    return arg(call, name)->values;
+}
+
+Node *arg_node(const Call *call, const char *name)
+{
+    NodeList nodes = arg_nodes(call, name);
+    return nodes.count ? nodes.items[0] : NULL;
+}
+
+Value *arg_value(const Call *call, const char *name)
+{
+    ValueList values = arg_values(call, name);
+    return values.count ? values.items[0] : NULL;
+}
+
+const char *call_count(const Call *call, size_t count, const char *noun)
+{
+    return str_format(call->scratch, "%zu %s%s", count, noun, count == 1 ? "" : "s").data;
+}
+
+void call_summarize(Call *call, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    call->summary = str_vformat(call->scratch, format, arguments);
+    va_end(arguments);
+}
+
+Lookup call_lookup(const Call *call)
+{
+    /* Only an edit is replayed, and spelling out a large selection takes time. */
+    bool replayed = call->command->kind == COMMAND_EDITS;
+    return (Lookup){call->job, call->document, call->scope, replayed ? call->reliance : NULL};
+}
+
+Status call_facts(Call *call, Facts **facts)
+{
+    *facts = call->document->facts;
+    return facts_update(*facts, call->job);
+}
+
+Status call_begin_edit(Call *call)
+{
+    if (call->edit)
+        return STATUS_OK;
+    if (call->document->read_only)
+        return FAIL(call->job, STATUS_REFUSED, "the model was opened with --read-only");
+    /* What an edit makes stale is judged against the facts from before it. */
+    Facts *facts;
+    TRY(call_facts(call, &facts));
+    NEED(call->edit = NEW(call->scratch, Edit));
+    *call->edit = edit_begin(call->model, call->job, facts);
+    return STATUS_OK;
+}

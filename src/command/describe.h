@@ -1,0 +1,27 @@
+/* The records of values, nodes and problems that several commands share, and their layouts. */
+#ifndef ONNXED_COMMAND_DESCRIBE_H
+#define ONNXED_COMMAND_DESCRIBE_H
+
+#include "command/page.h"
+#include "edit/check.h"
+#include "shape/facts.h"
+
+/* Each adds an object to `parent` and returns it, so that callers can add more. */
+
+/* {name, scope, dtype, shape, basis, type}. */
+Record *describe_value(Record *parent, const char *key, const Value *value, const Fact *fact);
+/* The same for a tensor that a run produced. */
+Record *describe_observed(Record *parent, const char *key, Str name, ElemType elem, IntList dims);
+/* {name, op, domain, scope, inputs, outputs, attributes}. */
+Record *describe_node(Record *parent, const char *key, const Node *node);
+/* {id, severity, node, value, message}. */
+Record *describe_problem(Record *parent, const char *key, const Problem *problem);
+
+/* Table rows of names and types, for a list of value records. */
+void render_values(Page *page, const Record *values);
+/* "perm=[1,0] axis=1", for a node record. */
+Str render_attributes(Page *page, const Record *node);
+Str render_attribute(Page *page, const Record *attribute);
+LineStyle render_severity(Str severity);
+
+#endif

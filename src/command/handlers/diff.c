@@ -1,0 +1,4 @@
+/* Commands: diff. */
+#include "command/groups.h"
+
+const CommandGroup commands_diff = {"Inspect"};

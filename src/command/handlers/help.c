@@ -1,0 +1,102 @@
+/* The help command, which reads the table. */
+#include "base/suggest.h"
+#include "command/groups.h"
+#include "command/shell.h"
+
+static const char words_help[] =
+    "NODES is a node's name, a value's name, op:Conv, domain:my_ops, glob:PATTERN, re:PATTERN, "
+    "out:VALUE, % for the selection or . for the cursor. `help COMMAND` says more, and "
+    "onnxed-commands(7) says all.";
+
+static void describe_command(Call *call, const Command *command)
+{
+    record_add_text(call->reply, "name", str_from(command->name));
+    record_add_text(call->reply, "usage", command_usage(call->scratch, command));
+    record_add_text(call->reply, "summary", str_from(command->summary));
+    record_add_text(call->reply, "details", str_from(command->details));
+    record_add_text(call->reply, "example", str_from(command->example));
+    Record *params = record_add_list(call->reply, "parameters");
+    for (const Param *param = command->params; param && param->name; param++) {
+        Record *record = record_add_object(params, NULL);
+        record_add_text(record, "usage", param_usage(call->scratch, param));
+        record_add_text(record, "summary", str_from(param->help));
+    }
+}
+
+static Status run_help(Call *call)
+{
+    Str name = arg_word(call, "COMMAND");
+    const Command *wanted = shell_find_command(call->shell, name);
+    if (wanted) {
+        describe_command(call, wanted);
+        return STATUS_OK;
+    }
+    Suggestions near = {.typed = name};
+    Record *list = record_add_list(call->reply, "commands");
+    const CommandGroup *group;
+    for (size_t i = 0; (group = shell_group(call->shell, i)); i++) {
+        for (size_t k = 0; k < group->count; k++) {
+            const Command *command = &group->commands[k];
+            Record *record = record_add_object(list, NULL);
+            record_add_text(record, "name", str_from(command->name));
+            record_add_text(record, "section", str_from(group->section));
+            record_add_text(record, "summary", str_from(command->summary));
+            suggest_offer(&near, str_from(command->name));
+        }
+    }
+    if (!arg_given(call, "COMMAND"))
+        return STATUS_OK;
+    return FAIL(call->job, STATUS_NOT_FOUND, "there is no command '%.*s'%s", STR_ARG(name),
+                suggest_text(&near, call->scratch));
+}
+
+static void render_list(Page *page, const Record *commands)
+{
+    Str section = {0};
+    EACH_RECORD (command, commands) {
+        if (!str_equal(section, record_text(command, "section"))) {
+            section = record_text(command, "section");
+            page_line(page, LINE_HEADING, "%.*s", STR_ARG(section));
+        }
+        page_line(page, LINE_PLAIN, "  %-10.*s %.*s", STR_ARG(record_text(command, "name")),
+                  STR_ARG(record_text(command, "summary")));
+    }
+    page_blank(page);
+    page_prose(page, 0, str_from(words_help));
+}
+
+static void render_help(Page *page, const Record *reply)
+{
+    if (record_get(reply, "commands")) {
+        render_list(page, record_get(reply, "commands"));
+        return;
+    }
+    page_prose(page, 0, record_text(reply, "usage"));
+    page_blank(page);
+    page_prose(page, 2,
+               str_format(page->arena, "%.*s. %.*s", STR_ARG(record_text(reply, "summary")),
+                          STR_ARG(record_text(reply, "details"))));
+    if (record_first(record_get(reply, "parameters")))
+        page_blank(page);
+    EACH_RECORD (param, record_get(reply, "parameters"))
+        PAGE_ROW(page, STR(""), record_text(param, "usage"), record_text(param, "summary"));
+    if (record_text(reply, "example").size) {
+        page_blank(page);
+        page_line(page, LINE_PLAIN, "  Example: %.*s", STR_ARG(record_text(reply, "example")));
+    }
+}
+
+static const Command commands[] = {
+    {
+        .name = "help",
+        .kind = COMMAND_STANDS_ALONE,
+        .summary = "List the commands, or describe one",
+        .example = "help cut",
+        .params =
+            PARAMS({"COMMAND", PARAM_WORD, ARITY_OPTIONAL, .help = "the command to describe"}),
+        .run = run_help,
+        .render = render_help,
+    },
+};
+
+const CommandGroup commands_help = COMMAND_GROUP("Inspect", commands);

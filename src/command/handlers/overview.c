@@ -1,0 +1,232 @@
+/* Commands that judge the model as a whole: info and check. */
+#include "base/checked.h"
+#include "command/describe.h"
+#include "command/groups.h"
+#include "graph/names.h"
+#include "graph/query.h"
+
+typedef struct {
+    Str label;
+    int64_t count;
+} OperatorCount;
+
+static int compare_counts(const void *left, const void *right)
+{
+    const OperatorCount *a = *(OperatorCount *const *)left;
+    const OperatorCount *b = *(OperatorCount *const *)right;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1) : str_compare(a->label, b->label);
+}
+
+static Status add_operator_counts(Call *call, Record *ops)
+{
+    Map by_label = {.arena = call->scratch};
+    LIST(OperatorCount *) counts = {0};
+    EACH_NODE (node, call->model->main) {
+        Str label = operator_label(call->scratch, node->kind);
+        OperatorCount *entry = map_get(&by_label, label);
+        if (!entry) {
+            NEED(entry = NEW(call->scratch, OperatorCount));
+            entry->label = label;
+            TRY(map_put(&by_label, label, entry));
+            TRY(PUSH(call->scratch, &counts, entry));
+        }
+        entry->count++;
+    }
+    SORT(counts, compare_counts);
+    for (size_t i = 0; i < counts.count; i++)
+        record_name(record_add_int(ops, NULL, counts.items[i]->count), counts.items[i]->label);
+    return STATUS_OK;
+}
+
+/* Constant nodes count too where they hold weights, as some exporters' do, rather than the indices
+ * and scalars that others spell that way. */
+static const Tensor *weight_of(Arena *arena, const Value *value)
+{
+    if (value->initializer)
+        return value->initializer;
+    const Tensor *tensor = value_constant(arena, value);
+    bool is_index = tensor && (tensor->elem == ELEM_INT64 || tensor->elem == ELEM_INT32);
+    return tensor && !is_index && tensor_count(tensor) > 1 ? tensor : NULL;
+}
+
+static void add_saturating(int64_t *total, int64_t amount)
+{
+    if (amount > 0 && !checked_add(*total, amount, total))
+        *total = INT64_MAX;
+}
+
+static void add_weights(Call *call)
+{
+    int64_t parameters = 0;
+    int64_t bytes = 0;
+    EACH_VALUE (value, call->model->main) {
+        const Tensor *weight = weight_of(call->scratch, value);
+        if (weight) {
+            add_saturating(&parameters, tensor_count(weight));
+            add_saturating(&bytes, tensor_byte_size(weight));
+        }
+    }
+    record_add_int(call->reply, "parameters", parameters);
+    record_add_int(call->reply, "parameter_bytes", bytes);
+}
+
+static void add_header(Call *call)
+{
+    const Header *header = call->model->header;
+    record_add_text(call->reply, "graph", call->model->main->name);
+    record_add_text(call->reply, "producer_name", header->producer_name);
+    record_add_text(call->reply, "producer_version", header->producer_version);
+    record_add_int(call->reply, "ir_version", header->ir_version);
+    Record *opsets = record_add_object(call->reply, "opsets");
+    ImportList imports = call->model->main->imports;
+    for (size_t i = 0; i < imports.count; i++) {
+        Str domain = domain_is_default(imports.items[i].domain) ? STR("") : imports.items[i].domain;
+        record_name(record_add_int(opsets, NULL, imports.items[i].version), domain);
+    }
+    Record *metadata = record_add_object(call->reply, "metadata");
+    for (size_t i = 0; i < header->metadata.count; i++)
+        record_name(record_add_text(metadata, NULL, header->metadata.items[i].value),
+                    header->metadata.items[i].key);
+}
+
+static void add_interface(Call *call, const Facts *facts)
+{
+    const Graph *graph = call->model->main;
+    Record *inputs = record_add_list(call->reply, "inputs");
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const Value *input = graph->inputs.items[i];
+        if (!value_is_constant(input))
+            describe_value(inputs, NULL, input, facts_of(facts, input));
+    }
+    Record *outputs = record_add_list(call->reply, "outputs");
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const Value *output = graph->outputs.items[i].use.value;
+        if (output)
+            describe_value(outputs, NULL, output, facts_of(facts, output));
+    }
+}
+
+static Status run_info(Call *call)
+{
+    Facts *facts;
+    TRY(call_facts(call, &facts));
+    int64_t all_nodes = 0;
+    EACH_MODEL_NODE (node, call->model)
+        all_nodes++;
+    add_header(call);
+    record_add_int(call->reply, "nodes", (int64_t)call->model->main->node_count);
+    record_add_int(call->reply, "nested_nodes", all_nodes - (int64_t)call->model->main->node_count);
+    record_add_int(call->reply, "functions", (int64_t)call->model->functions.count);
+    add_weights(call);
+    add_interface(call, facts);
+    return add_operator_counts(call, record_add_object(call->reply, "ops"));
+}
+
+/* "Conv 53, Relu 49". */
+static Str counts_text(Page *page, const Record *counts)
+{
+    Buffer text = {.arena = page->arena};
+    EACH_RECORD (item, counts)
+        buffer_format(&text, "%.*s %lld%s", STR_ARG(item->key.size ? item->key : STR("ai.onnx")),
+                      (long long)item->integer, item->next ? ", " : "");
+    return buffer_str(&text);
+}
+
+static void render_operators(Page *page, const Record *ops)
+{
+    enum { COLUMNS = 3 };
+    StrList cells = {0};
+    EACH_RECORD (op, ops) {
+        (void)PUSH(page->arena, &cells,
+                   str_format(page->arena, "%6lld %.*s", (long long)op->integer, STR_ARG(op->key)));
+        if (cells.count == COLUMNS || !op->next) {
+            page_row(page, cells);
+            cells.count = 0;
+        }
+    }
+}
+
+static void render_info(Page *page, const Record *reply)
+{
+    enum { LONGEST_METADATA = 200 };
+    Arena *arena = page->arena;
+    PAGE_ROW(page, STR("graph"), record_text(reply, "graph"));
+    if (record_text(reply, "producer_name").size)
+        PAGE_ROW(page, STR("producer"),
+                 str_format(arena, "%.*s %.*s", STR_ARG(record_text(reply, "producer_name")),
+                            STR_ARG(record_text(reply, "producer_version"))));
+    PAGE_ROW(page, STR("IR version"), page_cell(page, record_get(reply, "ir_version")));
+    PAGE_ROW(page, STR("opsets"), counts_text(page, record_get(reply, "opsets")));
+    Buffer nodes = {.arena = arena};
+    buffer_add_int(&nodes, record_int(reply, "nodes"));
+    if (record_int(reply, "nested_nodes"))
+        buffer_format(&nodes, ", and %lld in subgraphs and functions",
+                      (long long)record_int(reply, "nested_nodes"));
+    PAGE_ROW(page, STR("nodes"), buffer_str(&nodes));
+    PAGE_ROW(page, STR("parameters"),
+             str_format(arena, "%lld (%s)", (long long)record_int(reply, "parameters"),
+                        str_byte_size(arena, (uint64_t)record_int(reply, "parameter_bytes")).data));
+    if (record_first(record_get(reply, "metadata")))
+        page_line(page, LINE_HEADING, "metadata");
+    EACH_RECORD (entry, record_get(reply, "metadata"))
+        PAGE_ROW(page, STR(""), entry->key,
+                 str_format(arena, "%.*s%s", STR_ARG(str_slice(entry->text, 0, LONGEST_METADATA)),
+                            entry->text.size > LONGEST_METADATA ? "..." : ""));
+    page_line(page, LINE_HEADING, "inputs");
+    render_values(page, record_get(reply, "inputs"));
+    page_line(page, LINE_HEADING, "outputs");
+    render_values(page, record_get(reply, "outputs"));
+    page_line(page, LINE_HEADING, "operators");
+    render_operators(page, record_get(reply, "ops"));
+}
+
+static Status run_check(Call *call)
+{
+    ProblemList problems = {0};
+    TRY(check_model(call->job, call->model, call->document->facts, &problems));
+    Record *list = record_add_list(call->reply, "problems");
+    for (size_t i = 0; i < problems.count; i++)
+        describe_problem(list, NULL, &problems.items[i]);
+    size_t errors = problems_count(problems, SEVERITY_ERROR);
+    call->found = errors > 0;
+    record_add_text(
+        call->reply, "summary",
+        str_format(call->scratch, "%s, %s", call_count(call, errors, "error"),
+                   call_count(call, problems_count(problems, SEVERITY_WARNING), "warning")));
+    return STATUS_OK;
+}
+
+static void render_check(Page *page, const Record *reply)
+{
+    EACH_RECORD (problem, record_get(reply, "problems")) {
+        Str severity = record_text(problem, "severity");
+        page_line(page, render_severity(severity), "%.*s: %.*s [%.*s]", STR_ARG(severity),
+                  STR_ARG(record_text(problem, "message")), STR_ARG(record_text(problem, "id")));
+    }
+    page_text(page, record_text(reply, "summary"));
+}
+
+static const Command commands[] = {
+    {
+        .name = "info",
+        .summary = "Summarize the model",
+        .details = "Gives the versions, the interface and the main graph's counts of nodes, "
+                   "operators and parameters. Parameters are the elements of the initializers, and "
+                   "of the Constant nodes that hold more than a scalar or indices.",
+        .example = "info",
+        .run = run_info,
+        .render = render_info,
+    },
+    {
+        .name = "check",
+        .summary = "Infer all shapes and check that the model is valid",
+        .details =
+            "Reports what would make onnx.checker or ONNX Runtime refuse the model. An error "
+            "makes a batch run exit with 1 at its end.",
+        .example = "check",
+        .run = run_check,
+        .render = render_check,
+    },
+};
+
+const CommandGroup commands_overview = COMMAND_GROUP("Inspect", commands);

@@ -1,0 +1,4 @@
+/* Commands: print. */
+#include "command/groups.h"
+
+const CommandGroup commands_print = {"Inspect"};

@@ -1,0 +1,4 @@
+/* Commands: probe. */
+#include "command/groups.h"
+
+const CommandGroup commands_probe = {"Run"};

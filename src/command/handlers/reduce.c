@@ -1,0 +1,4 @@
+/* Commands: reduce. */
+#include "command/groups.h"
+
+const CommandGroup commands_reduce = {"Run"};

@@ -1,0 +1,4 @@
+/* Commands: run. */
+#include "command/groups.h"
+
+const CommandGroup commands_run = {"Run"};

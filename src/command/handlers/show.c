@@ -1,0 +1,205 @@
+/* The show command: one node or value in full. */
+#include "command/describe.h"
+#include "command/groups.h"
+#include "command/selector.h"
+#include "format/notes.h"
+#include "format/payload.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "schema/schema.h"
+
+static Str role_of(const Value *value)
+{
+    if (value->producer)
+        return STR("computed");
+    if (value->input)
+        return value->initializer && !value_is_constant(value) ? STR("input with a default")
+               : value->initializer                            ? STR("initializer")
+                                                               : STR("input");
+    return value->initializer ? STR("initializer") : STR("undefined");
+}
+
+static Record *add_value(Call *call, Record *parent, const char *key, const Value *value)
+{
+    if (!value)
+        return record_add_null(parent, key);
+    Arena *arena = call->scratch;
+    Record *record = describe_value(parent, key, value, facts_of(call->document->facts, value));
+    record_add_text(record, "role", role_of(value));
+    record_add_bool(record, "is_output", value_output(value));
+    record_add_optional(record, "producer",
+                        value->producer ? node_label(arena, value->producer) : STR(""));
+    const Tensor *tensor = value->initializer ? value->initializer : value_constant(arena, value);
+    if (tensor && payload_is_external(tensor))
+        record_add_text(record, "location", payload_location(tensor));
+    return record;
+}
+
+static Status add_users(Call *call, Record *record, const Value *value)
+{
+    NodeList users = {0};
+    EACH_USE (use, value)
+        if (use->node)
+            TRY(PUSH(call->scratch, &users, use->node));
+    nodes_sort(&users);
+    Record *list = record_add_list(record, "users");
+    for (size_t i = 0; i < users.count; i++)
+        record_add_text(list, NULL, node_label(call->scratch, users.items[i]));
+    return STATUS_OK;
+}
+
+static void add_formal(Record *value, const Formal *formal)
+{
+    if (formal)
+        record_add_text(value, "formal", str_from(formal->name));
+}
+
+static Status show_node(Call *call, const Node *node)
+{
+    const Schema *schema = node_schema(node);
+    Record *record = describe_node(call->reply, "node", node);
+    if (schema)
+        record_add_int(record, "version", schema->since);
+    Notes notes = notes_read(call->scratch, NOTES_OF_NODE, node->origin);
+    record_add_text(record, "doc_string", notes.doc_string);
+    Record *metadata = record_add_object(record, "metadata");
+    for (size_t i = 0; i < notes.metadata.count; i++)
+        record_name(record_add_text(metadata, NULL, notes.metadata.items[i].value),
+                    notes.metadata.items[i].key);
+
+    Record *inputs = record_add_list(call->reply, "inputs");
+    for (size_t i = 0; i < node->inputs.count; i++)
+        add_formal(add_value(call, inputs, NULL, node_input(node, i)),
+                   schema ? schema_input(schema, i) : NULL);
+    Record *outputs = record_add_list(call->reply, "outputs");
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        Record *output = add_value(call, outputs, NULL, node_output(node, i));
+        add_formal(output, schema ? schema_output(schema, i) : NULL);
+        if (node_output(node, i))
+            TRY(add_users(call, output, node_output(node, i)));
+    }
+    return STATUS_OK;
+}
+
+/* A name that both a node and a value bear means the node, whose page shows its outputs too. */
+static bool names_a_value(const Call *call, Str name)
+{
+    const Graph *graph = call->scope ? call->scope : call->model->main;
+    const Node *node = model_nodes_named(call->model, name);
+    if (!node || !graph_find_value(graph, name))
+        return !node && model_values_named(call->model, name);
+    while (node && node->graph != graph)
+        node = node->next_namesake;
+    return !node;
+}
+
+static Status run_show(Call *call)
+{
+    Facts *facts;
+    TRY(call_facts(call, &facts));
+    Str name = arg_word(call, "NAME");
+    Lookup lookup = call_lookup(call);
+    Value *value;
+    Node *node;
+    if (names_a_value(call, name)) {
+        TRY(lookup_value(lookup, name, &value));
+        return add_users(call, add_value(call, call->reply, "value", value), value);
+    }
+    Status status = lookup_node(lookup, name, &node);
+    /* The message of a failed search for a value suggests both kinds of name. */
+    if (status == STATUS_NOT_FOUND)
+        TRY(lookup_value(lookup, name, &value));
+    TRY(status);
+    return show_node(call, node);
+}
+
+static Str source_of(Page *page, const Record *value)
+{
+    if (record_text(value, "producer").size)
+        return str_format(page->arena, "from %.*s", STR_ARG(record_text(value, "producer")));
+    if (record_get(value, "location"))
+        return str_format(page->arena, "initializer in %.*s",
+                          STR_ARG(record_text(value, "location")));
+    return record_text(value, "role");
+}
+
+static Str users_of(Page *page, const Record *value)
+{
+    StrList users = {0};
+    EACH_RECORD (user, record_get(value, "users"))
+        (void)PUSH(page->arena, &users, user->text);
+    if (record_int(value, "is_output"))
+        (void)PUSH(page->arena, &users, STR("the graph's outputs"));
+    return users.count ? str_format(page->arena, "to %s", str_join(page->arena, users, ", ").data)
+                       : STR("unused");
+}
+
+static void render_slots(Page *page, const Record *slots, Str (*link)(Page *, const Record *))
+{
+    if (record_first(slots))
+        page_line(page, LINE_HEADING, "%.*s", STR_ARG(slots->key));
+    size_t index = 0;
+    EACH_RECORD (value, slots) {
+        Str slot =
+            str_format(page->arena, "%zu %.*s", index++, STR_ARG(record_text(value, "formal")));
+        if (value->kind == RECORD_NULL)
+            PAGE_ROW(page, STR(""), slot, STR("(omitted)"));
+        else
+            PAGE_ROW(page, STR(""), slot, record_text(value, "name"), record_text(value, "type"),
+                     link(page, value));
+    }
+}
+
+static void render_node(Page *page, const Record *reply, const Record *node)
+{
+    Buffer title = {.arena = page->arena};
+    if (!domain_is_default(record_text(node, "domain")))
+        buffer_format(&title, "%.*s.", STR_ARG(record_text(node, "domain")));
+    buffer_add(&title, record_text(node, "op"));
+    if (record_int(node, "version"))
+        buffer_format(&title, "-%lld", (long long)record_int(node, "version"));
+    buffer_format(&title, "  %.*s", STR_ARG(record_text(node, "name")));
+    if (record_text(node, "scope").size)
+        buffer_format(&title, "  in %.*s", STR_ARG(record_text(node, "scope")));
+    page_line(page, LINE_HEADING, "%s", buffer_str(&title).data);
+    page_text(page, record_text(node, "doc_string"));
+    render_slots(page, record_get(reply, "inputs"), source_of);
+    render_slots(page, record_get(reply, "outputs"), users_of);
+    if (record_first(record_get(node, "attributes")))
+        page_line(page, LINE_HEADING, "attributes");
+    EACH_RECORD (attribute, record_get(node, "attributes"))
+        PAGE_ROW(page, STR(""), attribute->key, record_text(attribute, "type"),
+                 render_attribute(page, attribute));
+    if (record_first(record_get(node, "metadata")))
+        page_line(page, LINE_HEADING, "metadata");
+    EACH_RECORD (entry, record_get(node, "metadata"))
+        PAGE_ROW(page, STR(""), entry->key, entry->text);
+}
+
+static void render_show(Page *page, const Record *reply)
+{
+    const Record *value = record_get(reply, "value");
+    if (!value) {
+        render_node(page, reply, record_get(reply, "node"));
+        return;
+    }
+    page_line(page, LINE_HEADING, "%.*s  %.*s  %.*s", STR_ARG(record_text(value, "name")),
+              STR_ARG(record_text(value, "type")), STR_ARG(record_text(value, "basis")));
+    if (record_text(value, "scope").size)
+        page_line(page, LINE_PLAIN, "  in %.*s", STR_ARG(record_text(value, "scope")));
+    PAGE_ROW(page, STR(""), source_of(page, value));
+    PAGE_ROW(page, STR(""), users_of(page, value));
+}
+
+static const Command commands[] = {
+    {
+        .name = "show",
+        .summary = "Show one node or value in full, with its producer and users",
+        .example = "show stem/conv",
+        .params = PARAMS({"NAME", PARAM_NAME, ARITY_ONE, .help = "a node or a value"}, PARAM_IN),
+        .run = run_show,
+        .render = render_show,
+    },
+};
+
+const CommandGroup commands_show = COMMAND_GROUP("Inspect", commands);

@@ -1,0 +1,4 @@
+/* Commands: simplify. */
+#include "command/groups.h"
+
+const CommandGroup commands_simplify = {"Rewrite"};

@@ -1,0 +1,4 @@
+/* Commands: tensor. */
+#include "command/groups.h"
+
+const CommandGroup commands_tensor = {"Inspect"};

@@ -1,0 +1,4 @@
+/* Commands: verify. */
+#include "command/groups.h"
+
+const CommandGroup commands_verify = {"Run"};

@@ -1,0 +1,4 @@
+/* Commands: connect, replace, add and insert. */
+#include "command/groups.h"
+
+const CommandGroup commands_wiring = {"Edit"};

@@ -1,0 +1,65 @@
+/* Renders a command's outcome as JSON and as a page. */
+#include "command/shell.h"
+
+static const char *error_code(Status status)
+{
+    static const char codes[][12] = {
+        [STATUS_USAGE] = "usage",
+        [STATUS_NOT_FOUND] = "not-found",
+        [STATUS_AMBIGUOUS] = "ambiguous",
+        [STATUS_REFUSED] = "refused",
+        [STATUS_IO] = "io",
+        [STATUS_RUNTIME] = "runtime",
+        [STATUS_CANCELLED] = "cancelled",
+        [STATUS_NO_MEMORY] = "refused",
+    };
+    return codes[status];
+}
+
+static void append_fields(Record *line, const Record *reply)
+{
+    EACH_RECORD (field, reply) {
+        Record *copy = record_add_null(line, NULL);
+        if (copy) {
+            *copy = *field;
+            copy->next = NULL;
+        }
+    }
+}
+
+Str outcome_json(Job *job, const Outcome *outcome)
+{
+    Record *line = record_new(&job->scratch);
+    record_add_text(line, "command", outcome->name);
+    record_add_bool(line, "ok", outcome->status == STATUS_OK);
+    if (outcome->status != STATUS_OK) {
+        Record *error = record_add_object(line, "error");
+        record_add_text(error, "code", str_from(error_code(outcome->status)));
+        record_add_text(error, "message", str_from(job_message(job, outcome->status)));
+    } else {
+        if (outcome->summary.size && !record_get(outcome->reply, "summary"))
+            record_add_text(line, "summary", outcome->summary);
+        append_fields(line, outcome->reply);
+    }
+    Record *notices = job->notices.count ? record_add_list(line, "notices") : NULL;
+    for (size_t i = 0; i < job->notices.count; i++)
+        record_add_text(notices, NULL, job->notices.items[i]);
+
+    Buffer json = {.arena = &job->scratch};
+    record_write_json(&json, line);
+    if (job->scratch.failed)
+        return STR("{\"command\": \"\", \"ok\": false, \"error\": {\"code\": \"refused\", "
+                   "\"message\": \"out of memory\"}}");
+    return buffer_str(&json);
+}
+
+void outcome_render(const Outcome *outcome, Page *page)
+{
+    if (!outcome->command)
+        return;
+    if (outcome->command->render)
+        outcome->command->render(page, outcome->reply);
+    else if (!outcome->summary.size && !outcome->edited)
+        page_add_record(page, outcome->reply);
+    page_finish(page);
+}

@@ -1,0 +1,135 @@
+/* Takes a line through parsing, its handler and its transaction. */
+#include "command/shell.h"
+
+#include "base/suggest.h"
+#include "command/arguments.h"
+#include "command/selector.h"
+#include "edit/settle.h"
+
+static Status no_such_command(Shell *shell, Job *job, Str name)
+{
+    Suggestions near = {.typed = name};
+    const CommandGroup *group;
+    for (size_t i = 0; (group = shell_group(shell, i)); i++)
+        for (size_t k = 0; k < group->count; k++)
+            suggest_offer(&near, str_from(group->commands[k].name));
+    return FAIL(job, STATUS_USAGE, "there is no command '%.*s'%s", STR_ARG(name),
+                near.count ? suggest_text(&near, &job->scratch) : "; `help` lists them");
+}
+
+/* Leaves `call->command` NULL for an empty line. */
+static Status prepare(Shell *shell, Job *job, Str line, Call *call, Str *name)
+{
+    *call = (Call){.shell = shell,
+                   .job = job,
+                   .scratch = &job->scratch,
+                   .document = shell->document,
+                   .model = shell->document ? shell->document->model : NULL};
+    WordList words;
+    Status status = words_split(job, line, &words);
+    *name = words.count ? words.items[0].text : STR("");
+    if (status != STATUS_OK || !words.count)
+        return status;
+    call->command = shell_find_command(shell, *name);
+    if (!call->command)
+        return no_such_command(shell, job, *name);
+    if (!call->document && call->command->kind != COMMAND_STANDS_ALONE)
+        return FAIL(job, STATUS_USAGE, "%s needs a model: onnxed MODEL -c '%s ...'",
+                    call->command->name, call->command->name);
+    NEED(call->reply = record_new(call->scratch));
+    NEED(call->reliance = NEW(call->scratch, Reliance));
+    return arguments_parse(call, words);
+}
+
+/* Leaves any transaction open, and settled if all went well. */
+static Status perform(Call *call)
+{
+    if (call->command->kind == COMMAND_EDITS)
+        TRY(call_begin_edit(call));
+    TRY(call->command->run(call));
+    if (call->edit) {
+        TRY(edit_settle(call->edit));
+        if (!call->has_script)
+            call->script = arguments_replay(call);
+    }
+    return call->scratch->failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+Status call_run_line(Call *call, Str line)
+{
+    TRY(call_begin_edit(call));
+    Call inner;
+    Str name;
+    TRY(prepare(call->shell, call->job, line, &inner, &name));
+    if (!inner.command)
+        return STATUS_OK;
+    if (inner.command->kind != COMMAND_EDITS)
+        return FAIL(call->job, STATUS_USAGE, "%s is no editing command", inner.command->name);
+
+    inner.edit = call->edit;
+    size_t mark = edit_mark(call->edit);
+    size_t notice_count = call->job->notices.count;
+    Status status = perform(&inner);
+    if (status != STATUS_OK) {
+        edit_rollback_to(call->edit, mark);
+        call->job->notices.count = notice_count;
+        return status;
+    }
+    call->script =
+        call->script.size
+            ? str_join(call->scratch, LIST_OF(StrList, Str, call->script, inner.script), "\n")
+            : inner.script;
+    call->has_script = true;
+    return STATUS_OK;
+}
+
+static Status conclude(const Call *call, Status status, Outcome *outcome)
+{
+    bool worked = status == STATUS_OK;
+    /* A failed allocation shows as a missing result first, and the message would be about that. */
+    if (!worked && (call->scratch->failed || (call->edit && call->edit->arena->failed)))
+        status = STATUS_NO_MEMORY;
+    if (!worked && call->edit)
+        call->job->notices.count = 0;
+    *outcome = (Outcome){.command = call->command,
+                         .name = outcome->name,
+                         .status = status,
+                         .reply = call->reply,
+                         .summary = call->summary,
+                         .script = call->script,
+                         .edited = worked && call->edit,
+                         .found = worked && call->found,
+                         .stops = worked && call->stops};
+    return status;
+}
+
+Status shell_run(Shell *shell, Job *job, Str line, Outcome *outcome)
+{
+    Call call;
+    Status status = prepare(shell, job, line, &call, &outcome->name);
+    if (status == STATUS_OK && call.command)
+        status = perform(&call);
+    if (call.edit && status == STATUS_OK)
+        status = edit_commit(call.edit, call.script, call.summary);
+    else if (call.edit)
+        edit_rollback(call.edit);
+    return conclude(&call, status, outcome);
+}
+
+Status shell_preview(Shell *shell, Job *job, Str line, Status (*look)(void *user, const Edit *edit),
+                     void *user, Outcome *outcome)
+{
+    Call call;
+    Status status = prepare(shell, job, line, &call, &outcome->name);
+    if (status == STATUS_OK && (!call.command || call.command->kind != COMMAND_EDITS))
+        status = FAIL(job, STATUS_USAGE, "only an editing command has a preview");
+    if (status == STATUS_OK)
+        status = perform(&call);
+    if (status == STATUS_OK)
+        status = look(user, call.edit);
+    if (call.edit)
+        edit_rollback(call.edit);
+    status = conclude(&call, status, outcome);
+    outcome->edited = false;
+    return status;
+}

@@ -1,0 +1,102 @@
+/* Tells the errors that edits introduced from those that the file came with. */
+#include "document/gate.h"
+
+#include "base/buffer.h"
+#include "edit/check.h"
+
+enum { ERRORS_SHOWN = 3 };
+
+static Status find_errors(Document *document, Job *job, ProblemList *errors)
+{
+    ProblemList problems = {0};
+    TRY(check_model(job, document->model, document->facts, &problems));
+    for (size_t i = 0; i < problems.count; i++)
+        if (problems.items[i].severity == SEVERITY_ERROR)
+            TRY(PUSH(&job->scratch, errors, problems.items[i]));
+    return STATUS_OK;
+}
+
+/* Maps each error's key to how often the model has it. */
+static Status tally_errors(Document *document, Job *job, Map *tally)
+{
+    ProblemList errors = {0};
+    TRY(find_errors(document, job, &errors));
+    for (size_t i = 0; i < errors.count; i++) {
+        Str key = problem_key(&job->scratch, &errors.items[i]);
+        size_t *count = map_get(tally, key);
+        if (!count) {
+            NEED(count = NEW(&job->scratch, size_t));
+            TRY(map_put(tally, key, count));
+        }
+        ++*count;
+    }
+    return STATUS_OK;
+}
+
+/* The file as opened is checked only now, by undoing everything, so that opening stays quick. */
+static Status split_errors(Document *document, Job *job, ProblemList *old, ProblemList *fresh)
+{
+    size_t position = history_position(document->model);
+    ProblemList errors = {0};
+    TRY(find_errors(document, job, position ? &errors : old));
+    if (!errors.count)
+        return STATUS_OK;
+
+    Map tally = {.arena = &job->scratch};
+    history_go_to(document->model, 0);
+    Status status = tally_errors(document, job, &tally);
+    history_go_to(document->model, position);
+    TRY(status);
+
+    for (size_t i = 0; i < errors.count; i++) {
+        size_t *left = map_get(&tally, problem_key(&job->scratch, &errors.items[i]));
+        ProblemList *side = left && *left ? old : fresh;
+        if (side == old)
+            --*left;
+        TRY(PUSH(&job->scratch, side, errors.items[i]));
+    }
+    return STATUS_OK;
+}
+
+static Status refuse(Job *job, ProblemList errors)
+{
+    Buffer list = {.arena = &job->scratch};
+    for (size_t i = 0; i < errors.count && i < ERRORS_SHOWN; i++)
+        buffer_format(&list, "%.*s [%s]. ", STR_ARG(errors.items[i].message), errors.items[i].id);
+    return FAIL(job, STATUS_REFUSED,
+                "not saved, since the edits introduced %zu error%s: %s%s, or use `save --force`",
+                errors.count, errors.count == 1 ? "" : "s", buffer_str(&list).data,
+                errors.count > ERRORS_SHOWN ? "`check` lists them all. Repair or undo"
+                                            : "Repair or undo");
+}
+
+static void warn(Job *job, const char *lead, ProblemList errors)
+{
+    for (size_t i = 0; i < errors.count && i < ERRORS_SHOWN; i++)
+        job_notice(job, "warning: %s: %.*s [%s]", lead, STR_ARG(errors.items[i].message),
+                   errors.items[i].id);
+    if (errors.count > ERRORS_SHOWN)
+        job_notice(job, "warning: and %zu more, which `check` lists", errors.count - ERRORS_SHOWN);
+}
+
+Status document_save(Document *document, Job *job, SaveRequest request, SaveReport *report)
+{
+    const char *path = request.path ? request.path : document->path;
+    if (document->read_only)
+        return FAIL(job, STATUS_REFUSED, "not saved, since the model was opened with --read-only");
+    if (!path)
+        return FAIL(job, STATUS_USAGE, "this model came from no file, so name one: save PATH");
+
+    ProblemList old = {0};
+    ProblemList fresh = {0};
+    TRY(split_errors(document, job, &old, &fresh));
+    NEED(!job->scratch.failed);
+    if (fresh.count && !request.force)
+        return refuse(job, fresh);
+
+    TRY(model_save(job, document->model, path, request.options, report));
+    document->saved_serial = history_serial(document->model);
+    warn(job, "saved with a new error", fresh);
+    warn(job, "the opened file already had this error", old);
+    return STATUS_OK;
+}

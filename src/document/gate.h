@@ -1,0 +1,18 @@
+/* Saves a document, unless its edits have made the model invalid. */
+#ifndef ONNXED_DOCUMENT_GATE_H
+#define ONNXED_DOCUMENT_GATE_H
+
+#include "document/document.h"
+#include "format/save.h"
+
+typedef struct {
+    const char *path; /* NULL for the file that was opened. */
+    SaveOptions options;
+    bool force; /* Saves in spite of new errors. */
+} SaveRequest;
+
+/* Errors that the opened file already had become notices. Not inside a transaction. */
+MUST_CHECK Status document_save(Document *document, Job *job, SaveRequest request,
+                                SaveReport *report);
+
+#endif
