@@ -23,7 +23,7 @@ typedef struct {
 void job_set_message(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Sets the message and yields the status: `return FAIL(job, STATUS_REFUSED, "...")`. */
-#define FAIL(job, status, ...) (job_set_message((job), __VA_ARGS__), (status))
+#define FAIL(job, status, ...) (job_set_message((job), __VA_ARGS__), (Status)(status))
 
 /* Puts "CONTEXT: " before the message, as an error passes up. */
 void job_add_context(Job *job, const char *format, ...) PRINTF_LIKE(2, 3);
