@@ -52,6 +52,11 @@ typedef struct {
     uint32_t value; /* The id of that value, or else 0. */
 } Cause;
 
+static inline bool cause_equal(Cause a, Cause b)
+{
+    return a.kind == b.kind && a.node == b.node && a.value == b.value;
+}
+
 DimPool *dim_pool_new(void);
 void dim_pool_free(DimPool *pool);
 /* Whether an allocation failed since the last call. */
@@ -97,6 +102,8 @@ static inline bool dim_identical(Dim a, Dim b)
 bool dim_is_unknown(Dim dim); /* dim_unknown() or dim_overflow(). */
 bool dim_is_overflow(Dim dim);
 bool dim_is_exact(Dim dim);   /* Made of constants and symbols alone. */
+bool dim_is_leaf(Dim dim);    /* A bare symbol or numbered unknown. */
+bool dim_has_choice(Dim dim); /* It holds a min, max or broadcast. */
 Str dim_symbol_name(Dim dim); /* Empty unless it is a bare symbol. */
 Cause dim_cause(Dim dim);     /* Of a numbered unknown in it, or CAUSE_NONE. */
 
@@ -153,5 +160,14 @@ Dim dim_bind(Dim dim, BindingList bindings);
 /* Appends `past + seq`, `(height + 1)//2` or `?3`. A bare symbol is never quoted. */
 void dim_write(Buffer *out, Dim dim);
 Str dim_text(Arena *arena, Dim dim);
+/* Reads such a text, without unknowns. Anything else gives dim_unknown(). */
+Dim dim_parse(DimPool *pool, Str text);
+
+/* Unknowns get their numbers only when one is written: then the numberer calls dim_number() on
+ * every size, in the order to count in. Setting it forgets the numbers; without one, all are `?`.
+ */
+typedef void DimNumberer(void *user);
+void dim_pool_set_numberer(DimPool *pool, DimNumberer *numberer, void *user);
+void dim_number(Dim dim);
 
 #endif
