@@ -33,7 +33,8 @@ typedef struct Fact {
     const struct Fact *const *items;
     size_t count; /* Of either. */
 
-    /* What holds for everything in a sequence, optional or map; never NULL for those kinds. */
+    /* What holds for everything in a sequence, optional or map; never NULL for those kinds. A size
+     * in which the items may differ is dim_unknown(). */
     const struct Fact *inner;
     Dim length; /* Of a sequence. For an optional, 1 if it is filled and 0 if it is empty. */
 
@@ -42,6 +43,22 @@ typedef struct Fact {
 } Fact;
 
 typedef LIST(const Fact *) FactList;
+
+static inline bool type_kind_has_shape(TypeKind kind)
+{
+    return kind == TYPE_TENSOR || kind == TYPE_SPARSE_TENSOR;
+}
+
+static inline bool type_kind_has_inner(TypeKind kind)
+{
+    return kind == TYPE_SEQUENCE || kind == TYPE_OPTIONAL || kind == TYPE_MAP;
+}
+
+/* A negative size in a file reads as unknown. */
+static inline bool axis_is_size(const Axis *axis)
+{
+    return axis->kind == AXIS_SIZE && axis->size >= 0;
+}
 
 /* A fact that says nothing. */
 const Fact *fact_nothing(void);
@@ -77,6 +94,7 @@ Str fact_text(Arena *arena, const Fact *fact);
  * sizes stay equal; a size that holds an unknown is left unnamed. NULL if the kind is unknown, or
  * on failure, which marks the arena. */
 const Type *fact_type(Arena *arena, const Fact *fact);
+Axis dim_axis(Arena *arena, Dim dim);
 
 /* Whether no run can satisfy both: another kind, element type, rank or constant size. */
 bool fact_contradicts(const Fact *fact, const Type *type);

@@ -22,6 +22,14 @@ const Fact *facts_of(const Facts *facts, const Value *value);
 /* The same before the value's own stored types filled any gaps. */
 const Fact *facts_derived(const Facts *facts, const Value *value);
 
+/* Updates, and starts to note which facts change. Call it before a transaction begins, so that
+ * edit/refresh.h can tell what the edit affected. */
+MUST_CHECK Status facts_checkpoint(Facts *facts, Job *job);
+/* A value's fact at the last checkpoint. */
+const Fact *facts_before(const Facts *facts, const Value *value);
+/* The next value whose fact differs from that, or NULL. One that changes again comes again. */
+Value *facts_take_changed(Facts *facts);
+
 /* An error at a node. `id` is shape-mismatch, type-mismatch, bad-attribute or stale-shape. */
 typedef struct {
     const char *id;
@@ -54,8 +62,18 @@ typedef struct {
 
 typedef LIST(Requirement) RequirementList;
 
+static inline bool requirement_identical(Requirement x, Requirement y)
+{
+    return x.kind == y.kind && dim_identical(x.a, y.a) && dim_identical(x.b, y.b);
+}
+
+Truth requirement_holds(Requirement requirement);
+
 /* A view, good until facts_free(). A call has those of its function's nodes. */
 RequirementList facts_requirements(const Facts *facts, const Node *node);
+
+/* Whether it lies in a branch or loop that is proven never to run. */
+bool facts_never_runs(const Facts *facts, const Graph *graph);
 
 /* For making symbols to compare with or substitute. */
 DimPool *facts_pool(const Facts *facts);

@@ -1,0 +1,20 @@
+/* How the types that a file stores relate to the facts. */
+#ifndef ONNXED_SHAPE_STORED_H
+#define ONNXED_SHAPE_STORED_H
+
+#include "shape/facts.h"
+
+/* Whether it has a symbol that means something: not "", "?", "None" or a number. */
+bool axis_is_named(const Axis *axis);
+/* Whether a tool made the name up for a size that it could not derive, as unk__7. */
+bool symbol_is_generated(Str name);
+bool facts_is_input_symbol(const Facts *facts, Str name);
+
+/* A stored size in terms of the graph's inputs: a constant, or a name that is one of their symbols
+ * or an expression over them. Otherwise dim_unknown(). */
+Dim stored_size(const Facts *facts, const Axis *axis);
+
+/* Whether a stored type contradicts a fact, or gives one size for an axis that varies. */
+bool stored_is_stale(const Fact *fact, const Type *type);
+
+#endif
