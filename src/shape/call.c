@@ -63,7 +63,8 @@ static Status add_argument(Facts *facts, Arena *arena, Call *call, const Fact *g
 {
     const Value *formal = call->function->body->inputs.items[call->inputs.count];
     Cause omitted = {CAUSE_OMITTED, 0, formal->id};
-    return PUSH(arena, &call->inputs, engine_finish(facts, given ? given : fact_nothing(), omitted, 0));
+    return PUSH(arena, &call->inputs,
+                engine_finish(facts, given ? given : fact_nothing(), omitted, 0));
 }
 
 static uint64_t hash_call(const Call *call)
@@ -100,7 +101,8 @@ static bool same_call(const void *stored, const void *wanted)
 /* Runs the body in a frame, and then `visit` while the frame still stands. */
 typedef Status CallVisitor(Facts *facts, Arena *arena, void *user);
 
-static Status enter_call(Facts *facts, Arena *arena, const Call *call, CallVisitor *visit, void *user)
+static Status enter_call(Facts *facts, Arena *arena, const Call *call, CallVisitor *visit,
+                         void *user)
 {
     Frame frame = {facts->frame, call->function, call->attributes, call->varying};
     unsigned loop_depth = facts->loop_depth;
@@ -113,7 +115,8 @@ static Status enter_call(Facts *facts, Arena *arena, const Call *call, CallVisit
     return status;
 }
 
-/* A call reports the first problem in its body, and the requirements of the nodes that always run. */
+/* A call reports the first problem in its body, and the requirements of the nodes that always run.
+ */
 static Status gather_results(Facts *facts, Arena *arena, void *user)
 {
     Call *call = user;
@@ -189,7 +192,8 @@ static void export_results(Rule *rule, const Call *call)
 {
     Exporter exporter = {rule, call->function->body};
     for (size_t i = 0; i < call->outputs.count; i++)
-        rule_set_fact(rule, i, fact_substitute(rule->arena, call->outputs.items[i], export_leaf, &exporter));
+        rule_set_fact(rule, i,
+                      fact_substitute(rule->arena, call->outputs.items[i], export_leaf, &exporter));
     const Report *report = call->report;
     if (report && report->problem_id)
         rule_fail(rule, report->problem_id, "%.*s", STR_ARG(report->problem));
@@ -214,7 +218,8 @@ static Status infer_call(Rule *rule)
     Call call;
     TRY(describe_call(facts, rule->arena, rule->node, &call));
     for (size_t i = 0; i < call.function->body->inputs.count; i++)
-        TRY(add_argument(facts, rule->arena, &call, rule_has_input(rule, i) ? rule_input(rule, i) : NULL));
+        TRY(add_argument(facts, rule->arena, &call,
+                         rule_has_input(rule, i) ? rule_input(rule, i) : NULL));
     TRY(run_call(facts, rule->arena, &call));
     export_results(rule, &call);
     return STATUS_OK;
@@ -252,7 +257,8 @@ static Status note_differences(Arena *arena, const Call *one, const Call *other,
     for (size_t i = 0; i < one->attributes.count; i++) {
         const Attribute *attribute = one->attributes.items[i];
         const Attribute *match = attributes_find(other->attributes, attribute->name);
-        if ((!match || !attribute_same_value(attribute, match)) && !is_listed(*varying, attribute->name))
+        if ((!match || !attribute_same_value(attribute, match)) &&
+            !is_listed(*varying, attribute->name))
             TRY(PUSH(arena, varying, attribute->name));
     }
     return STATUS_OK;

@@ -51,8 +51,10 @@ Status facts_diagnose_value(const Facts *facts, Arena *arena, const Value *value
         TRY(diagnose_stored(facts, arena, value, value->input->type, diagnostics));
     for (const Use *use = value->first_use; use && diagnostics->count == count; use = use->next)
         if (!use->node && !facts_never_runs(facts, use_graph(use)))
-            TRY(diagnose_stored(facts, arena, value, use_output(use)->declaration->type, diagnostics));
-    for (const Declaration *info = value->info; info && diagnostics->count == count; info = info->next)
+            TRY(diagnose_stored(facts, arena, value, use_output(use)->declaration->type,
+                                diagnostics));
+    for (const Declaration *info = value->info; info && diagnostics->count == count;
+         info = info->next)
         TRY(diagnose_stored(facts, arena, value, info->type, diagnostics));
     return STATUS_OK;
 }

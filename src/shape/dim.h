@@ -43,7 +43,7 @@ typedef enum {
     CAUSE_PROBLEM,   /* The node has a diagnostic. */
     CAUSE_UNDEFINED, /* Nothing defines the value, or it lies on a cycle. */
     CAUSE_LIMIT,     /* It is past a limit on rank, nesting or work. */
-    CAUSE_OMITTED, /* The caller of a function leaves this input out. */
+    CAUSE_OMITTED,   /* The caller of a function leaves this input out. */
 } CauseKind;
 
 /* Where knowledge stopped. */

@@ -1,4 +1,5 @@
-/* Infers one node: gathers its inputs' facts, applies its rule, and checks and stores the results. */
+/* Infers one node: gathers its inputs' facts, applies its rule, and checks and stores the results.
+ */
 #include "shape/engine.h"
 
 #include "base/checked.h"
@@ -126,7 +127,8 @@ static void apply_with_defaults(Rule *rule)
     RuleState hopeful_state = *state;
     Rule hopeful = *rule;
     hopeful.state = &hopeful_state;
-    hopeful_state.inputs = arena_copy(rule->arena, state->inputs, rule->input_count, sizeof(Fact *));
+    hopeful_state.inputs =
+        arena_copy(rule->arena, state->inputs, rule->input_count, sizeof(Fact *));
     hopeful_state.outputs = NEW_ARRAY(rule->arena, Fact, rule->output_count);
     for (size_t i = 0; i < rule->input_count; i++)
         if (state->inputs[i]->elements_assumed)
@@ -210,7 +212,8 @@ void engine_evaluate(Facts *facts, Arena *arena, const Node *node)
 {
     Dispatch dispatch = *engine_dispatch(facts, node);
     RuleState state = {facts, &dispatch, .cause = CAUSE_OPERAND};
-    Rule rule = {node, dispatch.opset, node->inputs.count, node->outputs.count, arena, false, &state};
+    Rule rule = {node,  dispatch.opset, node->inputs.count, node->outputs.count, arena,
+                 false, &state};
     state.inputs = arena_alloc_raw(arena, rule.input_count * sizeof(Fact *));
     state.outputs = arena_alloc_raw(arena, rule.output_count * sizeof(Fact));
     if (!state.inputs || !state.outputs)

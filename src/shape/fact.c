@@ -22,7 +22,8 @@ bool fact_is_firm(const Fact *fact)
 bool fact_is_typed(const Fact *fact)
 {
     if (fact->inner)
-        return fact->inner->inner ? fact_is_typed(fact->inner) : fact->inner->elem != ELEM_UNDEFINED;
+        return fact->inner->inner ? fact_is_typed(fact->inner)
+                                  : fact->inner->elem != ELEM_UNDEFINED;
     return fact->kind == TYPE_OPAQUE || (fact->elem != ELEM_UNDEFINED && fact->rank >= 0);
 }
 
@@ -112,9 +113,12 @@ static void write_tensor(Buffer *out, const Fact *fact, bool is_short)
 static void write_fact(Buffer *out, const Fact *fact, bool is_short)
 {
     static const char openings[][16] = {
-        [TYPE_UNKNOWN] = "?",         [TYPE_SEQUENCE] = "seq(",
-        [TYPE_MAP] = "map(",          [TYPE_OPTIONAL] = "optional(",
-        [TYPE_SPARSE_TENSOR] = "sparse_tensor(", [TYPE_OPAQUE] = "opaque",
+        [TYPE_UNKNOWN] = "?",
+        [TYPE_SEQUENCE] = "seq(",
+        [TYPE_MAP] = "map(",
+        [TYPE_OPTIONAL] = "optional(",
+        [TYPE_SPARSE_TENSOR] = "sparse_tensor(",
+        [TYPE_OPAQUE] = "opaque",
     };
     buffer_add_text(out, openings[fact->kind]);
     if (fact->kind == TYPE_MAP)

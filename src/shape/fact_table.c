@@ -79,7 +79,8 @@ static const Fact *intern_container(Facts *facts, const Fact *fact, Fact *clean,
 {
     const Fact *items[FACT_MAX_ELEMENTS];
     bool too_deep = depth == FACT_MAX_NESTING;
-    clean->inner = intern_at(facts, fact->inner && !too_deep ? fact->inner : fact_nothing(), depth + 1);
+    clean->inner =
+        intern_at(facts, fact->inner && !too_deep ? fact->inner : fact_nothing(), depth + 1);
     clean->length = fact->kind == TYPE_MAP ? dim_of(0) : fact->length;
     if (fact->items && fact->count <= FACT_MAX_ELEMENTS && !clean->inner->inner) {
         for (size_t i = 0; i < fact->count; i++)

@@ -264,7 +264,8 @@ static Status take_touched(Facts *facts, Needs *needs)
         if (!needs->afresh)
             take_graph(facts, graph, needs);
     }
-    return inputs_touched && !needs->afresh ? engine_read_symbols(facts, &needs->afresh) : STATUS_OK;
+    return inputs_touched && !needs->afresh ? engine_read_symbols(facts, &needs->afresh)
+                                            : STATUS_OK;
 }
 
 static Status update_marked(Facts *facts, bool functions_changed)
@@ -302,9 +303,12 @@ static Status grow_slots(void *slots, size_t *capacity, size_t needed, size_t si
 static Status update(Facts *facts)
 {
     Model *model = facts->model;
-    TRY(grow_slots(&facts->values, &facts->value_capacity, model->values_by_id.count, sizeof(ValueSlot)));
-    TRY(grow_slots(&facts->nodes, &facts->node_capacity, model->nodes_by_id.count, sizeof(NodeSlot)));
-    Needs needs = {.afresh = model->touched.everything || !facts->is_current || facts->is_disordered};
+    TRY(grow_slots(&facts->values, &facts->value_capacity, model->values_by_id.count,
+                   sizeof(ValueSlot)));
+    TRY(grow_slots(&facts->nodes, &facts->node_capacity, model->nodes_by_id.count,
+                   sizeof(NodeSlot)));
+    Needs needs = {.afresh =
+                       model->touched.everything || !facts->is_current || facts->is_disordered};
     model->touched.everything = false;
     TRY(take_touched(facts, &needs));
     TRY(needs.afresh ? update_afresh(facts) : update_marked(facts, needs.calls));

@@ -9,7 +9,8 @@ bool use_is_disordered(const Use *use)
     const Value *value = use->value;
     if (!value || (!use->node && use_graph(use) == value->graph))
         return false;
-    const Node *reader = use->node && use->node->graph == value->graph ? use->node : use_reader(use);
+    const Node *reader =
+        use->node && use->node->graph == value->graph ? use->node : use_reader(use);
     return !reader || (value->producer && value->producer->order >= reader->order);
 }
 

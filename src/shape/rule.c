@@ -2,6 +2,7 @@
 #include "shape/engine.h"
 
 #include "graph/query.h"
+#include "shape/subgraph.h"
 
 void rule_fail(Rule *rule, const char *id, const char *format, ...)
 {
@@ -85,7 +86,8 @@ bool rule_input_ints(Rule *rule, size_t input, IntList *values)
 {
     DimList dims;
     *values = (IntList){0};
-    int64_t *ints = rule_input_dims(rule, input, &dims) ? NEW_ARRAY(rule->arena, int64_t, dims.count) : NULL;
+    int64_t *ints =
+        rule_input_dims(rule, input, &dims) ? NEW_ARRAY(rule->arena, int64_t, dims.count) : NULL;
     if (!ints)
         return false;
     for (size_t i = 0; i < dims.count; i++)
@@ -123,8 +125,8 @@ static const Attribute *typed_attribute(Rule *rule, const char *name, AttrType t
     const Attribute *attribute = rule_attribute(rule, name);
     if (!attribute || attribute->type == type)
         return attribute;
-    RULE_BAD_ATTRIBUTE(rule, "attribute '%s' must be of type %s, not %s", name, attr_type_name(type),
-                       attr_type_name(attribute->type));
+    RULE_BAD_ATTRIBUTE(rule, "attribute '%s' must be of type %s, not %s", name,
+                       attr_type_name(type), attr_type_name(attribute->type));
     return NULL;
 }
 
@@ -192,7 +194,8 @@ static void set_dims(Rule *rule, size_t output, const Dim *dims, int rank)
 void rule_set_shape(Rule *rule, size_t output, const Shape *shape)
 {
     int rank = shape->rank;
-    set_dims(rule, output, rank < 0 ? NULL : COPY_ARRAY(rule->arena, shape->dims, (size_t)rank), rank);
+    set_dims(rule, output, rank < 0 ? NULL : COPY_ARRAY(rule->arena, shape->dims, (size_t)rank),
+             rank);
 }
 
 void rule_set_shape_like(Rule *rule, size_t output, size_t input)
@@ -218,9 +221,14 @@ void rule_set_tensor(Rule *rule, size_t output, const Tensor *tensor)
     rule_set_fact(rule, output, &fact);
 }
 
-Dim rule_data_dim(Rule *rule)
+Dim rule_own_dim(Rule *rule, CauseKind cause)
 {
     RuleState *state = rule->state;
-    return dim_numbered(state->facts->pool, (Cause){CAUSE_DATA, rule->node->id},
+    return dim_numbered(state->facts->pool, (Cause){cause, rule->node->id},
                         FIRST_RULE_SLOT + state->data_dims++);
+}
+
+Dim rule_data_dim(Rule *rule)
+{
+    return rule_own_dim(rule, CAUSE_DATA);
 }

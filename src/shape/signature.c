@@ -85,8 +85,10 @@ void engine_infer_signature(Rule *rule)
 {
     const Signature *signature = rule->state->dispatch->signature;
     Scope scope = {rule, {.arena = rule->arena}};
-    if (rule->input_count > signature->inputs.count || rule->output_count > signature->outputs.count)
-        rule_fail(rule, "type-mismatch", "it has %zu inputs and %zu outputs, but its signature has %zu and %zu",
+    if (rule->input_count > signature->inputs.count ||
+        rule->output_count > signature->outputs.count)
+        rule_fail(rule, "type-mismatch",
+                  "it has %zu inputs and %zu outputs, but its signature has %zu and %zu",
                   rule->input_count, rule->output_count, signature->inputs.count,
                   signature->outputs.count);
     for (size_t i = 0; i < signature->inputs.count; i++)

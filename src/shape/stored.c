@@ -16,9 +16,8 @@ bool symbol_is_generated(Str name)
     Str stem = name;
     while (stem.size && stem.data[stem.size - 1] >= '0' && stem.data[stem.size - 1] <= '9')
         stem.size--;
-    return stem.size < name.size &&
-           (str_is(stem, "unk__") || str_ends_with(stem, STR("_dim_")) ||
-            str_ends_with(stem, STR("DynamicDimension.")));
+    return stem.size < name.size && (str_is(stem, "unk__") || str_ends_with(stem, STR("_dim_")) ||
+                                     str_ends_with(stem, STR("DynamicDimension.")));
 }
 
 static Dim keep_input_symbol(void *user, Dim leaf)
@@ -36,7 +35,8 @@ Dim stored_size(const Facts *facts, const Axis *axis)
         return dim_symbol(facts->pool, axis->symbol);
     if (name_is_identifier(axis->symbol))
         return dim_unknown();
-    Dim size = dim_substitute(dim_parse(facts->pool, axis->symbol), keep_input_symbol, (void *)facts);
+    Dim size =
+        dim_substitute(dim_parse(facts->pool, axis->symbol), keep_input_symbol, (void *)facts);
     return dim_is_constant(size) && size.offset < 0 ? dim_unknown() : size;
 }
 
@@ -44,7 +44,8 @@ bool stored_is_stale(const Fact *fact, const Type *type)
 {
     if (!type || fact->basis == BASIS_ASSUMED)
         return false;
-    for (int i = 0; type_kind_has_shape(type->kind) && type->rank == fact->rank && i < fact->rank; i++) {
+    for (int i = 0; type_kind_has_shape(type->kind) && type->rank == fact->rank && i < fact->rank;
+         i++) {
         Dim dim = fact->dims[i];
         if (axis_is_size(&type->axes[i]) && !dim_is_constant(dim) && dim_is_exact(dim) &&
             !dim_has_choice(dim))
@@ -98,7 +99,8 @@ static Fact fill(const Filler *filler, const Fact *fact, const Type *type, Dim *
     if (fact->elem == ELEM_UNDEFINED)
         filled.elem = type->elem;
     if (type_kind_has_inner(type->kind)) {
-        Fact inner = fill(filler, fact->inner ? fact->inner : fact_nothing(), type->inner, dims, depth + 1);
+        Fact inner =
+            fill(filler, fact->inner ? fact->inner : fact_nothing(), type->inner, dims, depth + 1);
         filled.inner = engine_intern(filler->facts, &inner);
         return filled;
     }

@@ -27,7 +27,8 @@ bool cause_lies_in(const Model *model, Cause cause, const Graph *graph)
 const Graph *rule_subgraph(Rule *rule, const char *name)
 {
     const Attribute *attribute = node_attribute(rule->node, name);
-    return attribute && attribute->type == ATTR_GRAPH && attribute->count ? attribute->graphs[0] : NULL;
+    return attribute && attribute->type == ATTR_GRAPH && attribute->count ? attribute->graphs[0]
+                                                                          : NULL;
 }
 
 static void note_run(RuleState *state, const Graph *graph)
@@ -39,6 +40,12 @@ void rule_run_branch(Rule *rule, const Graph *branch)
 {
     note_run(rule->state, branch);
     engine_enter(rule->state->facts, branch, (FactList){0});
+}
+
+const Fact *rule_subgraph_input(const Rule *rule, const Graph *graph, size_t input)
+{
+    return facts_of(rule->state->facts,
+                    input < graph->inputs.count ? graph->inputs.items[input] : NULL);
 }
 
 const Fact *rule_subgraph_output(const Rule *rule, const Graph *graph, size_t output)
@@ -65,7 +72,8 @@ typedef struct {
 static Dim forget_inner(void *user, Dim leaf)
 {
     const Boundary *boundary = user;
-    return cause_lies_in(boundary->facts->model, dim_cause(leaf), boundary->body) ? dim_unknown() : leaf;
+    return cause_lies_in(boundary->facts->model, dim_cause(leaf), boundary->body) ? dim_unknown()
+                                                                                  : leaf;
 }
 
 const Fact *rule_outside(Rule *rule, const Graph *body, const Fact *fact)
@@ -82,7 +90,8 @@ static void run_pass(Rule *rule, const Iteration *iteration)
 {
     Facts *facts = rule->state->facts;
     const Graph *body = iteration->body;
-    size_t count = iteration->inputs.count < body->inputs.count ? iteration->inputs.count : body->inputs.count;
+    size_t count =
+        iteration->inputs.count < body->inputs.count ? iteration->inputs.count : body->inputs.count;
     FactList inputs = {NEW_ARRAY(rule->arena, const Fact *, count), count};
     if (!inputs.items)
         return;
@@ -101,9 +110,11 @@ static bool widen(Rule *rule, const Iteration *iteration)
     bool widened = false;
     for (size_t i = 0; i < iteration->carried; i++) {
         const Fact **input = &iteration->inputs.items[iteration->first_input + i];
-        const Fact *output = rule_subgraph_output(rule, iteration->body, iteration->first_output + i);
+        const Fact *output =
+            rule_subgraph_output(rule, iteration->body, iteration->first_output + i);
         const Fact *start = engine_intern(facts, *input);
-        *input = engine_intern(facts, fact_join(rule->arena, start, rule_outside(rule, iteration->body, output)));
+        *input = engine_intern(
+            facts, fact_join(rule->arena, start, rule_outside(rule, iteration->body, output)));
         widened |= *input != start;
     }
     return widened;
@@ -113,7 +124,9 @@ void rule_iterate(Rule *rule, const Iteration *iteration)
 {
     Facts *facts = rule->state->facts;
     note_run(rule->state, iteration->body);
-    for (int pass = 0; pass < MAX_PASSES && facts->loop_depth < MAX_LOOP_DEPTH && engine_has_time(facts); pass++) {
+    for (int pass = 0;
+         pass < MAX_PASSES && facts->loop_depth < MAX_LOOP_DEPTH && engine_has_time(facts);
+         pass++) {
         run_pass(rule, iteration);
         if (!widen(rule, iteration))
             return;

@@ -8,12 +8,15 @@
 const Graph *rule_subgraph(Rule *rule, const char *name);
 /* Infers a branch, which has no inputs. */
 void rule_run_branch(Rule *rule, const Graph *branch);
-/* The fact of a subgraph's output after it was run; fact_nothing() past the last. */
+/* The facts at a subgraph's ends after it was run; fact_nothing() past the last. */
+const Fact *rule_subgraph_input(const Rule *rule, const Graph *graph, size_t input);
 const Fact *rule_subgraph_output(const Rule *rule, const Graph *graph, size_t output);
 /* Notes that a subgraph never runs, so that its problems are none. */
 void rule_skip_subgraph(Rule *rule, const Graph *graph);
 /* Says why the sizes that the rule leaves unknown are so. */
 void rule_blame(Rule *rule, CauseKind cause);
+/* As rule_data_dim(), for another cause. */
+Dim rule_own_dim(Rule *rule, CauseKind cause);
 
 /* A body whose inputs from `first_input` on get its outputs from `first_output` on, each time. */
 typedef struct {
