@@ -12,6 +12,7 @@ static const OpFamily *const families[] = {
     &ops_pool,       &ops_quantize,        &ops_resize,    &ops_search,
     &ops_attention,  &ops_attention_fused, &ops_recurrent, &ops_einsum,
     &ops_signal,     &ops_strings,         &ops_training,  &ops_ml,
+    &ops_control,    &ops_sequence,
 };
 
 static const char *domain_prefix(Str domain)
