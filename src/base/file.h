@@ -9,26 +9,29 @@
 typedef struct {
     Job *job;
     const char *path;      /* Where it is to go. */
-    const char *temporary; /* Its name meanwhile, if it has one. */
-    int descriptor;
+    const char *temporary; /* A free name beside that; NULL for a device or pipe. */
+    bool named;            /* Whether it goes by that name now. */
     bool open;
-    bool stream; /* A device or pipe, which is written directly. */
+    int descriptor;
     uint64_t size;
     uint64_t size_limit;
     uint64_t started; /* How much has been handed to the disk. */
 } NewFile;
 
-/* Follow with new_file_close(), whatever happens. A link at `path` is replaced, not followed. */
+/* Follow with new_file_close(), whatever happens. A link at `path` is replaced, not followed. A
+ * device or pipe is written directly. */
 MUST_CHECK Status new_file_open(Job *job, const char *path, NewFile *file);
 MUST_CHECK Status new_file_write(NewFile *file, const void *bytes, size_t size);
-/* Waits for the disk and gives it a temporary name, after which only a rename is left to fail. */
+/* Waits until the disk has all of it. */
 MUST_CHECK Status new_file_finish(NewFile *file);
-/* Finishes it if need be, and moves it to its path. */
+/* Moves a finished file to its path. */
 MUST_CHECK Status new_file_publish(NewFile *file);
 /* Removes it unless it was published. Accepts a zeroed NewFile. */
 void new_file_close(NewFile *file);
 
-/* Makes `twin` a second, finished name for a finished file. False where there are no hard links. */
+/* Makes a finished file appear under its temporary name. Clear `named` to leave it there. */
+MUST_CHECK Status new_file_name(NewFile *file);
+/* Makes `twin` a second link to a named file. False where the file system has no hard links. */
 bool new_file_link(const NewFile *file, NewFile *twin);
 
 /* All the steps at once, through any link. */
@@ -43,7 +46,6 @@ const char *path_resolve(Job *job, const char *path); /* Absolute, without links
 const char *path_for_writing(Job *job, const char *path);
 /* Whether both exist and are one file. */
 bool path_same_file(const char *a, const char *b);
-/* Whether a resolved path is in the content-addressed folder of a Hugging Face cache. */
-bool path_is_cache_blob(Str resolved);
+bool path_exists(const char *path); /* A dangling link does not. */
 
 #endif

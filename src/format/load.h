@@ -11,4 +11,7 @@ MUST_CHECK Status model_load(Job *job, const char *path, Model **model);
 /* The same from bytes, which are copied. Such a model has no folder to find external data in. */
 MUST_CHECK Status model_load_memory(Job *job, Str bytes, Model **model);
 
+/* Whether the extension is that of ONNX text. */
+bool path_names_text(const char *path);
+
 #endif

@@ -1,0 +1,210 @@
+/* Writes a file out of sight, then renames it into place. */
+#define _GNU_SOURCE
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { WRITEBACK_STEP = 8 << 20, NAME_STEM_LIMIT = 200, NAME_ATTEMPTS = 1000 };
+
+static Status fail_with(const NewFile *file, int error)
+{
+    return FAIL(file->job, STATUS_IO, "cannot write %s: %s", file->path, strerror(error));
+}
+
+static Status choose_name(NewFile *file, uintmax_t number)
+{
+    const char *name = path_name(file->path);
+    size_t stem = (size_t)(name - file->path) + strnlen(name, NAME_STEM_LIMIT);
+    Arena *scratch = &file->job->scratch;
+    file->temporary = str_format(scratch, "%.*s.saving-%ju", (int)stem, file->path, number).data;
+    NEED(!scratch->failed);
+    return STATUS_OK;
+}
+
+static Status open_named(NewFile *file)
+{
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        TRY(choose_name(file, (uintmax_t)getpid() * NAME_ATTEMPTS + (uintmax_t)attempt));
+        file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        file->open = file->named = file->descriptor >= 0;
+        if (file->open || errno != EEXIST)
+            break;
+    }
+    return file->open ? STATUS_OK : fail_with(file, errno);
+}
+
+/* A file without a name leaves nothing behind if the program is killed. */
+static Status open_hidden(NewFile *file)
+{
+#ifdef O_TMPFILE
+    const char *folder = path_folder(file->job, file->path);
+    NEED(folder);
+    if (path_exists("/proc/self/fd")) {
+        file->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        file->open = file->descriptor >= 0;
+    }
+    if (file->open) {
+        struct stat status;
+        if (fstat(file->descriptor, &status))
+            return fail_with(file, errno);
+        return choose_name(file, status.st_ino);
+    }
+#endif
+    return open_named(file);
+}
+
+static Status open_stream(NewFile *file)
+{
+    file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    file->open = file->descriptor >= 0;
+    return file->open ? STATUS_OK : fail_with(file, errno);
+}
+
+/* Only root can keep another's ownership, and not every file system has modes. */
+static void inherit_access(const NewFile *file, const struct stat *old)
+{
+    bool group_kept = !fchown(file->descriptor, old->st_uid, old->st_gid) ||
+                      !fchown(file->descriptor, (uid_t)-1, old->st_gid);
+    mode_t others_as_group = (old->st_mode & S_IRWXO) << 3;
+    mode_t allowed = group_kept ? 0777 : 0707 | others_as_group;
+    (void)fchmod(file->descriptor, old->st_mode & allowed);
+}
+
+Status new_file_open(Job *job, const char *path, NewFile *file)
+{
+    *file = (NewFile){.job = job, .path = path, .size_limit = UINT64_MAX};
+    struct stat old;
+    bool exists = !stat(path, &old);
+    if (!exists && (errno == ENAMETOOLONG || !*path))
+        return fail_with(file, errno);
+    if (exists && !S_ISREG(old.st_mode))
+        return open_stream(file);
+    struct stat entry;
+    if (exists && !lstat(path, &entry) && S_ISREG(entry.st_mode) && access(path, W_OK))
+        return fail_with(file, errno);
+
+    /* Writing past this limit would raise SIGXFSZ, whose handling is not a library's to change. */
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur != RLIM_INFINITY)
+        file->size_limit = limit.rlim_cur;
+    TRY(open_hidden(file));
+    if (exists)
+        inherit_access(file, &old);
+    return STATUS_OK;
+}
+
+/* The disk then works while the rest is copied, and little is left for fsync() to wait for. */
+static void start_writeback(NewFile *file)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+    uint64_t ready = (file->size - file->started) / WRITEBACK_STEP * WRITEBACK_STEP;
+    if (ready && file->temporary) {
+        (void)sync_file_range(file->descriptor, (off_t)file->started, (off_t)ready,
+                              SYNC_FILE_RANGE_WRITE);
+        file->started += ready;
+    }
+#endif
+}
+
+Status new_file_write(NewFile *file, const void *bytes, size_t size)
+{
+    if (size > file->size_limit - file->size)
+        return fail_with(file, EFBIG);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file->descriptor, (const char *)bytes + done, size - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (!written || errno != EINTR)
+            return fail_with(file, written ? errno : ENOSPC);
+    }
+    file->size += size;
+    start_writeback(file);
+    return STATUS_OK;
+}
+
+Status new_file_finish(NewFile *file)
+{
+    if (file->temporary && fsync(file->descriptor) && errno != EINVAL)
+        return fail_with(file, errno);
+    return STATUS_OK;
+}
+
+Status new_file_name(NewFile *file)
+{
+    if (file->named)
+        return STATUS_OK;
+    char link[32];
+    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file->descriptor);
+    if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW))
+        return fail_with(file, errno);
+    file->named = true;
+    return STATUS_OK;
+}
+
+bool new_file_link(const NewFile *file, NewFile *twin)
+{
+    Arena *scratch = &file->job->scratch;
+    *twin = (NewFile){.job = file->job, .path = file->path};
+    twin->temporary = str_format(scratch, "%s-twin", file->temporary).data;
+    twin->named = !scratch->failed && !link(file->temporary, twin->temporary);
+    return twin->named;
+}
+
+/* Makes the rename last through a power cut. It has happened, so this can neither fail nor
+ * allocate. */
+static void sync_folder(const char *path)
+{
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(path) - path), path);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        (void)fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+Status new_file_publish(NewFile *file)
+{
+    if (!file->temporary)
+        return STATUS_OK;
+    TRY(new_file_name(file));
+    if (rename(file->temporary, file->path))
+        return fail_with(file, errno);
+    file->named = false;
+    sync_folder(file->path);
+    return STATUS_OK;
+}
+
+void new_file_close(NewFile *file)
+{
+    if (file->open)
+        close(file->descriptor);
+    if (file->named)
+        unlink(file->temporary);
+    file->open = file->named = false;
+}
+
+static Status write_and_publish(Job *job, const char *path, Str bytes, NewFile *file)
+{
+    TRY(new_file_open(job, path, file));
+    TRY(new_file_write(file, bytes.data, bytes.size));
+    TRY(new_file_finish(file));
+    return new_file_publish(file);
+}
+
+Status file_write(Job *job, const char *path, Str bytes)
+{
+    const char *target = path_for_writing(job, path);
+    NEED(target);
+    NewFile file;
+    Status status = write_and_publish(job, target, bytes, &file);
+    new_file_close(&file);
+    return status;
+}

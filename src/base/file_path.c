@@ -1,0 +1,78 @@
+/* Takes paths apart, joins them and follows their links. */
+#include "base/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *checked(Job *job, Str path)
+{
+    return job->scratch.failed ? NULL : path.data;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_folder(Job *job, const char *path)
+{
+    size_t size = (size_t)(path_name(path) - path);
+    if (size <= 1)
+        return size ? "/" : ".";
+    return checked(job, str_copy(&job->scratch, (Str){path, size - 1}));
+}
+
+const char *path_join(Job *job, const char *folder, Str name)
+{
+    if (!strcmp(folder, "."))
+        return checked(job, str_format(&job->scratch, "%.*s", STR_ARG(name)));
+    const char *slash = strcmp(folder, "/") ? "/" : "";
+    return checked(job, str_format(&job->scratch, "%s%s%.*s", folder, slash, STR_ARG(name)));
+}
+
+const char *path_resolve(Job *job, const char *path)
+{
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        return NULL;
+    const char *copy = checked(job, str_copy(&job->scratch, str_from(resolved)));
+    if (!copy)
+        errno = ENOMEM;
+    return copy;
+}
+
+/* The Hugging Face cache names a blob by its contents, and several models may link to it. */
+static bool is_cache_blob(const char *resolved)
+{
+    Str folder = {resolved, (size_t)(path_name(resolved) - resolved)};
+    return str_ends_with(folder, STR("/blobs/"));
+}
+
+const char *path_for_writing(Job *job, const char *path)
+{
+    struct stat entry;
+    if (lstat(path, &entry) || !S_ISLNK(entry.st_mode))
+        return path;
+    const char *target = path_resolve(job, path);
+    if (job->scratch.failed)
+        return NULL;
+    return target && !is_cache_blob(target) ? target : path;
+}
+
+bool path_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool path_exists(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status);
+}

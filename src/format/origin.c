@@ -1,0 +1,116 @@
+/* Gathers and reads origins, and the documentation in them. */
+#include "format/origin.h"
+
+#include "format/notes.h"
+
+#include <string.h>
+
+Origin origin_read(Str origin)
+{
+    if (!origin.size || origin.data[0])
+        return (Origin){.fields = origin};
+    Origin parts = {.fields = str_slice(origin, 1 + sizeof parts.unusual, origin.size)};
+    memcpy(&parts.unusual, origin.data + 1, sizeof parts.unusual);
+    return parts;
+}
+
+static Str contents_in(Str message, const Field *field)
+{
+    return str_slice(message, field->end - field->value, field->end);
+}
+
+static Str last_field(Str message, uint32_t tag)
+{
+    Wire wire = wire_over_memory(NULL, message);
+    Span span = {0, message.size};
+    Str found = {0};
+    for (Field field; wire_next(&wire, &span, &field);)
+        if (field.tag == tag)
+            found = contents_in(message, &field);
+    return found;
+}
+
+Str origin_field(Str origin, uint32_t tag)
+{
+    return origin.size ? last_field(origin_read(origin).fields, tag) : origin;
+}
+
+Status leftover_keep(Leftover *leftover, Wire *wire, const Field *field)
+{
+    Str bytes;
+    TRY(wire_view(wire, field->start, field->end, &bytes));
+    buffer_add(&leftover->fields, bytes);
+    NEED(!leftover->fields.arena->failed);
+    return STATUS_OK;
+}
+
+Status leftover_finish(const Leftover *leftover, Arena *arena, Str *origin)
+{
+    size_t head = leftover->unusual ? 1 + sizeof leftover->unusual : 0;
+    *origin = (Str){NULL, head + leftover->fields.size};
+    if (!origin->size)
+        return STATUS_OK;
+    char *bytes = arena_alloc_raw(arena, origin->size);
+    NEED(bytes);
+    if (head) {
+        bytes[0] = '\0';
+        memcpy(bytes + 1, &leftover->unusual, sizeof leftover->unusual);
+    }
+    if (leftover->fields.size)
+        memcpy(bytes + head, leftover->fields.data, leftover->fields.size);
+    origin->data = bytes;
+    return STATUS_OK;
+}
+
+static const struct {
+    uint32_t doc_string;
+    uint32_t metadata;
+} note_tags[] = {
+    [NOTES_OF_NODE] = {TAG_NODE_DOC, TAG_NODE_METADATA},
+    [NOTES_OF_GRAPH] = {TAG_GRAPH_DOC, TAG_GRAPH_METADATA},
+    [NOTES_OF_FUNCTION] = {TAG_FUNCTION_DOC, TAG_FUNCTION_METADATA},
+    [NOTES_OF_DECLARATION] = {TAG_INFO_DOC, TAG_INFO_METADATA},
+    [NOTES_OF_TENSOR] = {TAG_TENSOR_DOC, TAG_TENSOR_METADATA},
+};
+
+Notes notes_read(Arena *arena, NotesOwner owner, Str origin)
+{
+    Str fields = origin_read(origin).fields;
+    Notes notes = {.doc_string = last_field(fields, note_tags[owner].doc_string)};
+    Wire wire = wire_over_memory(NULL, fields);
+    Span span = {0, fields.size};
+    for (Field field; wire_next(&wire, &span, &field);) {
+        if (field.tag != note_tags[owner].metadata)
+            continue;
+        Str entry = contents_in(fields, &field);
+        Property property = {last_field(entry, TAG_ENTRY_KEY), last_field(entry, TAG_ENTRY_VALUE)};
+        (void)PUSH(arena, &notes.metadata, property);
+    }
+    return notes;
+}
+
+static void add_field(Buffer *out, uint32_t tag, Str contents)
+{
+    buffer_add_varint(out, tag);
+    buffer_add_varint(out, contents.size);
+    buffer_add(out, contents);
+}
+
+Str notes_origin(Arena *arena, NotesOwner owner, Notes notes)
+{
+    Buffer fields = {.arena = arena};
+    if (notes.doc_string.size)
+        add_field(&fields, note_tags[owner].doc_string, notes.doc_string);
+    for (size_t i = 0; i < notes.metadata.count; i++) {
+        Buffer entry = {.arena = arena};
+        add_field(&entry, TAG_ENTRY_KEY, notes.metadata.items[i].key);
+        add_field(&entry, TAG_ENTRY_VALUE, notes.metadata.items[i].value);
+        add_field(&fields, note_tags[owner].metadata, buffer_str(&entry));
+    }
+    return arena->failed ? (Str){0} : buffer_str(&fields);
+}
+
+bool attribute_lacks_type(const Attribute *attribute)
+{
+    return origin_read(attribute->origin).unusual & PRESENCE_BIT(TAG_ATTRIBUTE_TYPE);
+}

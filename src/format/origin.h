@@ -1,0 +1,41 @@
+/* What an object's `origin` holds: all that its message had beyond the fields of graph/model.h.
+ *
+ * That is a run of protobuf fields, kept as they were. Before them may stand a zero byte, which is
+ * no valid tag, and a mask of the fields whose presence is unusual: an empty string or a zero that
+ * was written out, or an attribute's value or type that was left out. Most origins are empty.
+ *
+ * Types and axes differ: their origin is the whole message, if it holds anything of the kind. */
+#ifndef ONNXED_FORMAT_ORIGIN_H
+#define ONNXED_FORMAT_ORIGIN_H
+
+#include "format/wire.h"
+
+#define PRESENCE_BIT(tag) ((uint32_t)1 << TAG_NUMBER(tag))
+
+typedef struct {
+    uint32_t unusual;
+    Str fields;
+} Origin;
+
+Origin origin_read(Str origin);
+/* The contents of the last field with that tag, or the empty string. */
+Str origin_field(Str origin, uint32_t tag);
+
+/* An origin being gathered. Start with `Leftover leftover = {.fields.arena = arena};`. */
+typedef struct {
+    uint32_t unusual;
+    Buffer fields;
+} Leftover;
+
+MUST_CHECK Status leftover_keep(Leftover *leftover, Wire *wire, const Field *field);
+
+/* For a single field that the model does hold. */
+static inline void leftover_note_presence(Leftover *leftover, const Field *field)
+{
+    if (!field->value)
+        leftover->unusual |= PRESENCE_BIT(field->tag);
+}
+
+MUST_CHECK Status leftover_finish(const Leftover *leftover, Arena *arena, Str *origin);
+
+#endif

@@ -1,0 +1,78 @@
+/* Where a loaded tensor's elements lie. For the rest of format/; others use format/payload.h. */
+#ifndef ONNXED_FORMAT_PAYLOAD_LAYOUT_H
+#define ONNXED_FORMAT_PAYLOAD_LAYOUT_H
+
+#include "format/payload.h"
+#include "format/wire.h"
+
+/* Adjacent fields of float_data, int32_data or the like, with their tags. */
+typedef struct Run {
+    uint32_t tag; /* As for a single, unpacked entry. */
+    Extent fields;
+    uint64_t field_count;
+    uint64_t least_entries, most_entries; /* Packed varints are not counted unless they are few. */
+    uint64_t packed_size;                 /* Of the contents of its packed fields. */
+    struct Run *next;
+} Run;
+
+typedef struct {
+    PropertyList entries;
+    Str location;
+    Source *source;
+    uint64_t offset;
+    uint64_t length;  /* 0 if not given. */
+    Str bad_number; /* The key whose value is no number. */
+} External;
+
+struct Payload {
+    bool has_raw;
+    Extent raw;
+    Run *runs;
+    const External *external;
+};
+
+/* The unpacked tag of the typed field that holds such elements. */
+uint32_t typed_field_tag(ElemType elem);
+/* How many bits of raw data each entry of that field stands for. */
+unsigned typed_entry_bits(ElemType elem);
+
+/* Resolves entries, which it copies, against the model's folder. */
+MUST_CHECK Status external_new(Model *model, PropertyList entries, const External **external);
+/* Why an external tensor's range of its file cannot be read, as payload_problem() would say it. */
+Str external_problem(Arena *arena, const Tensor *tensor);
+/* That range, if there is no such problem. */
+Extent external_extent(const Tensor *tensor);
+
+/* Finds elements that lie in one piece, laid out as raw_data. For a tensor without a problem. */
+bool payload_extent(const Tensor *tensor, Extent *extent);
+
+/* Fails with the tensor's problem, if it has one. */
+MUST_CHECK Status payload_require(Job *job, const Tensor *tensor);
+
+/* Decodes any numeric tensor into raw bytes, from start to end. */
+typedef struct {
+    Job *job;
+    const Tensor *tensor;
+    uint64_t position;
+    bool plain;
+    Extent extent;
+
+    const Run *next_run;
+    Wire wire;
+    Span fields, packed;
+    uint64_t pending; /* Bits of the last entry that have not been handed out. */
+    unsigned pending_bits;
+
+    Arena arena;
+    const void *sparse_values;
+    IntList sparse_positions;
+    size_t next_sparse;
+} PayloadReader;
+
+/* Follow with payload_reader_close(), whatever happens. Reads and skips must end on an element. */
+MUST_CHECK Status payload_reader_open(Job *job, const Tensor *tensor, PayloadReader *reader);
+MUST_CHECK Status payload_reader_read(PayloadReader *reader, void *bytes, size_t size);
+MUST_CHECK Status payload_reader_skip(PayloadReader *reader, uint64_t size);
+void payload_reader_close(PayloadReader *reader);
+
+#endif
