@@ -8,7 +8,7 @@ enum {
     LIMIT_GRAPH_DEPTH = 64, /* Graphs within graphs. ONNX Runtime stops at 33. */
     LIMIT_TYPE_DEPTH = 32,  /* Sequences, maps and optionals within each other. */
     LIMIT_RANK = 256,
-    LIMIT_FIELD_SIZE = 512 << 20, /* Of any one thing in a file other than a tensor or graph. */
+    LIMIT_FIELD_SIZE = 512 << 20,   /* Of any one thing in a file other than a tensor or graph. */
     LIMIT_MESSAGE_SIZE = INT32_MAX, /* What other programs can read as one file. */
 };
 

@@ -164,7 +164,8 @@ static Status read_annotation(GraphReader *reader, const Field *field)
         Value *parameter;
         TRY(refer(reader, str_of_data(entry->value), &parameter));
         TRY(PUSH(&loader->work, &annotation.parameters, parameter));
-        TRY(PUSH(&loader->work, &annotation.keys, str_copy(loader->arena, str_of_data(entry->key))));
+        TRY(PUSH(&loader->work, &annotation.keys,
+                 str_copy(loader->arena, str_of_data(entry->key))));
     }
     return PUSH(&loader->work, &reader->annotations, annotation);
 }

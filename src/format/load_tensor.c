@@ -3,8 +3,7 @@
 #include "format/payload_layout.h"
 #include "graph/names.h"
 
-/* Tensors up to these sizes may be shapes, axes or scales, which inference reads. */
-enum { SMALL_INTEGERS_SIZE = 1024, SMALL_OTHERS_SIZE = 128, LOCATION_EXTERNAL = 1 };
+enum { LOCATION_EXTERNAL = 1 };
 
 typedef struct {
     Loader *loader;
@@ -37,7 +36,7 @@ static Status count_entries(Wire *wire, const Field *field, Run *run)
             if (field->value % width)
                 return wire_damaged(wire, field->start);
             least = most = field->value / width;
-        } else if (field->value <= SMALL_INTEGERS_SIZE) {
+        } else if (field->value <= RESIDENT_SIZE_LIMIT) {
             TRY(count_varints(wire, field, &least));
             most = least;
         } else {
@@ -131,7 +130,7 @@ static Status read_external(TensorReader *reader)
 static Status bring_into_memory(Loader *loader, ElemType elem, Extent *extent)
 {
     bool integers = elem == ELEM_INT64 || elem == ELEM_INT32;
-    if (!extent->source || extent->size > (integers ? SMALL_INTEGERS_SIZE : SMALL_OTHERS_SIZE))
+    if (!extent->source || extent->size > (integers ? RESIDENT_SIZE_LIMIT : RESIDENT_FLOATS_LIMIT))
         return STATUS_OK;
     Str bytes;
     TRY(wire_view(loader->wire, extent->offset, extent->offset + extent->size, &bytes));

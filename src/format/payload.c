@@ -185,7 +185,8 @@ Status payload_stream(Job *job, const Tensor *tensor, PayloadVisitor visit, void
 static bool same_type(const Tensor *a, const Tensor *b)
 {
     return a->elem == b->elem && a->dims.count == b->dims.count &&
-           (!a->dims.count || !memcmp(a->dims.items, b->dims.items, a->dims.count * sizeof(int64_t)));
+           (!a->dims.count ||
+            !memcmp(a->dims.items, b->dims.items, a->dims.count * sizeof(int64_t)));
 }
 
 static Status compare_strings(Job *job, Arena *arena, const Tensor *a, const Tensor *b, bool *equal)

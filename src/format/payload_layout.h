@@ -5,6 +5,10 @@
 #include "format/payload.h"
 #include "format/wire.h"
 
+/* Integers up to the first size, and others up to the second, are read into memory with the graph.
+ * They may be shapes, axes or scales, which inference needs. */
+enum { RESIDENT_SIZE_LIMIT = 1024, RESIDENT_FLOATS_LIMIT = 128 };
+
 /* Adjacent fields of float_data, int32_data or the like, with their tags. */
 typedef struct Run {
     uint32_t tag; /* As for a single, unpacked entry. */
@@ -20,8 +24,8 @@ typedef struct {
     Str location;
     Source *source;
     uint64_t offset;
-    uint64_t length;  /* 0 if not given. */
-    Str bad_number; /* The key whose value is no number. */
+    uint64_t length; /* 0 if not given. */
+    Str bad_number;  /* The key whose value is no number. */
 } External;
 
 struct Payload {

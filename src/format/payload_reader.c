@@ -130,7 +130,8 @@ static Status gather_bits(PayloadReader *reader, uint64_t position)
         TRY(next_entry(reader, &entry, &found));
         if (!found) {
             /* Six-bit elements may leave the last byte partly empty. */
-            uint64_t needed = (uint64_t)tensor_count(reader->tensor) * elem_bits(reader->tensor->elem);
+            uint64_t needed =
+                (uint64_t)tensor_count(reader->tensor) * elem_bits(reader->tensor->elem);
             if (position * 8 + reader->pending_bits < needed)
                 return FAIL(reader->job, STATUS_REFUSED,
                             "'%.*s' holds fewer values than its shape needs",

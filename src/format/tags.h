@@ -8,7 +8,7 @@ typedef enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 =
 
 #define TAG(number, type) ((number) << 3 | (type))
 #define TAG_NUMBER(tag) ((tag) >> 3)
-#define TAG_TYPE(tag) ((WireType)((tag) & 7))
+#define TAG_TYPE(tag) ((WireType)((tag)&7))
 
 /* A list of numbers may come packed into one field, whatever its declaration says. */
 #define PACKED(tag) TAG(TAG_NUMBER(tag), WIRE_BYTES)

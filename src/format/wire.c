@@ -127,7 +127,8 @@ static Status read_field(Wire *wire, Span *span, Field *field)
     TRY(wire_packed(wire, span, WIRE_VARINT, &tag));
     WireType type = TAG_TYPE(tag);
     bool fixed = type == WIRE_FIXED32 || type == WIRE_FIXED64;
-    if (!TAG_NUMBER(tag) || tag > UINT32_MAX || (!fixed && type != WIRE_VARINT && type != WIRE_BYTES))
+    if (!TAG_NUMBER(tag) || tag > UINT32_MAX ||
+        (!fixed && type != WIRE_VARINT && type != WIRE_BYTES))
         return wire_damaged(wire, field->start);
     field->tag = (uint32_t)tag;
     TRY(wire_packed(wire, span, fixed ? type : WIRE_VARINT, &field->value));

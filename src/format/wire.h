@@ -65,7 +65,8 @@ MUST_CHECK static inline Status wire_view(Wire *wire, uint64_t start, uint64_t e
 {
     if (start < wire->window_start || end > wire->window_end)
         TRY(wire_fill(wire, start, end));
-    *bytes = (Str){(const char *)wire->window + (start - wire->window_start), (size_t)(end - start)};
+    *bytes =
+        (Str){(const char *)wire->window + (start - wire->window_start), (size_t)(end - start)};
     return STATUS_OK;
 }
 

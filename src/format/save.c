@@ -1,0 +1,325 @@
+/* Chooses which files a save writes and what goes into each. */
+#include "format/save.h"
+
+#include "base/file.h"
+#include "format/limits.h"
+#include "format/load.h"
+#include "format/loader.h"
+#include "format/payload_layout.h"
+#include "format/publish.h"
+#include "format/text.h"
+#include "format/weights.h"
+
+#include <string.h>
+
+typedef struct {
+    Job *job;
+    Arena arena;
+    const Model *model;
+    Storage *storage; /* Never NULL. */
+    const char *path;
+    const char *folder;
+    SaveOptions options;
+    SaveReport report;
+    bool in_place; /* The path is the opened model's. */
+
+    Image image;
+    Survey survey;
+    bool unedited;
+    bool moves_all; /* Large inline tensors go to the data file too. */
+    DataFile data;
+    const Tensor *stranded; /* One whose data cannot be read, so that it keeps its location. */
+} Saver;
+
+static Image whole_file(Arena *arena, Source *source)
+{
+    Image image = {.bytes.arena = arena};
+    image_add_extent(&image, (Extent){.source = source, .size = source->size});
+    return image;
+}
+
+/* A file may be encoded in ways that the encoder does not imitate: packed lists, padded numbers,
+ * fields in another order. If the model still means what the file does, the file is copied. */
+static Status prefer_original(Saver *saver)
+{
+    Source *source = &saver->storage->model;
+    if (!saver->storage->binary || history_serial(saver->model))
+        return STATUS_OK;
+    Model *original = model_new();
+    NEED(original);
+    Image image;
+    Status status = load_binary(saver->job, source, original);
+    if (status == STATUS_OK)
+        status = encode_model(saver->job, &saver->arena, original, (Placer){0}, &image);
+    saver->unedited = status == STATUS_OK && image_equal(&image, &saver->image);
+    model_free(original);
+    if (saver->unedited)
+        saver->image = whole_file(&saver->arena, source);
+    /* A file that has changed on disk matters only if weights are needed from it. */
+    return status == STATUS_IO ? STATUS_OK : status;
+}
+
+static Source *data_file_of(const Tensor *tensor)
+{
+    return tensor->payload->external->source;
+}
+
+static const char *location_path(Saver *saver, const Source *source)
+{
+    return path_join(saver->job, saver->storage->folder, str_from(source->label));
+}
+
+/* Saving in place need not touch the data files, if they still hold just what the model uses. */
+static bool can_keep_data_files(const Saver *saver)
+{
+    if (!saver->in_place || saver->survey.has_new_weights ||
+        saver->survey.external.count < saver->storage->opened_external_count)
+        return false;
+    const Source *checked = NULL;
+    for (size_t i = 0; i < saver->survey.external.count; i++) {
+        const Source *source = data_file_of(saver->survey.external.items[i]);
+        if (source != checked && (source->storage != saver->storage ||
+                                  (!source->problem && !source_is_in_place(source))))
+            return false;
+        checked = source;
+    }
+    return true;
+}
+
+static Status find_among_data_files(Saver *saver, const char *path, Source **found)
+{
+    *found = NULL;
+    for (size_t i = 0; path_exists(path) && i < saver->storage->data_files.count; i++) {
+        Source *source = saver->storage->data_files.items[i];
+        if (!source->path)
+            continue;
+        const char *its_path = location_path(saver, source);
+        NEED(its_path);
+        if (path_same_file(path, its_path))
+            *found = source;
+    }
+    return STATUS_OK;
+}
+
+static Status guard_data_path(Saver *saver, const char *data_path)
+{
+    const char *opened = saver->storage->path;
+    if (path_same_file(data_path, saver->path) || (opened && path_same_file(data_path, opened)) ||
+        str_is(saver->data.location, path_name(saver->path)))
+        return FAIL(saver->job, STATUS_REFUSED,
+                    "the data file %s would replace a model; choose another --data-file",
+                    data_path);
+    Source *source;
+    TRY(find_among_data_files(saver, data_path, &source));
+    if (source && !saver->in_place)
+        return FAIL(saver->job, STATUS_REFUSED,
+                    "%s holds the weights of %s, which would break; choose another --data-file",
+                    data_path, saver->storage->model.label);
+    /* Undo may need it again. */
+    return source && source_is_in_place(source) ? source_hold(saver->job, source) : STATUS_OK;
+}
+
+static Status strand(Saver *saver, const Tensor *tensor)
+{
+    bool would_mislead = str_equal(payload_location(tensor), saver->data.location);
+    if (saver->options.weights != WEIGHTS_KEEP || saver->options.data_file)
+        return payload_require(saver->job, tensor);
+    if (!saver->stranded || would_mislead)
+        saver->stranded = tensor;
+    return STATUS_OK;
+}
+
+static Status place(void *user, const Tensor *tensor, bool movable, Site *site)
+{
+    Saver *saver = user;
+    if (payload_is_external(tensor) && external_problem(&saver->arena, tensor).size)
+        return strand(saver, tensor);
+    bool follows_others = saver->storage->opened_external_count && tensor_is_new_weight(tensor);
+    if (payload_is_external(tensor) || (movable && (saver->moves_all || follows_others) &&
+                                        tensor_can_go_external(&saver->arena, tensor)))
+        return data_file_add(&saver->data, tensor, site);
+    return STATUS_OK;
+}
+
+static Status lay_out(void *user, Str location, Image *image)
+{
+    Saver *saver = user;
+    saver->data = data_file_new(&saver->arena, location);
+    return encode_model(saver->job, &saver->arena, saver->model, (Placer){place, saver}, image);
+}
+
+static Status lay_out_below_limit(Saver *saver, Str location)
+{
+    TRY(lay_out(saver, location, &saver->image));
+    if (image_size(&saver->image) >= LIMIT_MESSAGE_SIZE && !saver->moves_all) {
+        saver->moves_all = true;
+        job_notice(saver->job, "the model would reach 2 GiB, so its weights go to the data file %s",
+                   location.data);
+        TRY(lay_out(saver, location, &saver->image));
+    }
+    if (image_size(&saver->image) >= LIMIT_MESSAGE_SIZE)
+        return FAIL(saver->job, STATUS_REFUSED,
+                    "even with external data the model reaches 2 GiB, which no program reads");
+    if (saver->stranded && saver->data.offsets.count &&
+        str_equal(payload_location(saver->stranded), location))
+        return payload_require(saver->job, saver->stranded);
+    return STATUS_OK;
+}
+
+/* An unedited pair is copied as it is, if the data file keeps its name. */
+static bool copy_pair(Saver *saver, Str location)
+{
+    if (!saver->unedited || saver->moves_all || saver->storage->data_files.count != 1)
+        return false;
+    Source *source = saver->storage->data_files.items[0];
+    if (source->problem || !str_is(location, source->label))
+        return false;
+    saver->data = data_file_new(&saver->arena, location);
+    saver->data.image = whole_file(&saver->arena, source);
+    return true;
+}
+
+static Status choose_location(Saver *saver, Str *location)
+{
+    const char *given = saver->options.data_file;
+    *location =
+        given ? str_from(given) : str_format(&saver->arena, "%s.data", path_name(saver->path));
+    NEED(!saver->arena.failed);
+    const char *problem = location_problem(*location);
+    if (!problem && str_contains(str_format(&saver->arena, "/%s/", location->data), STR("/../")))
+        problem = "goes through '..'";
+    if (problem)
+        return FAIL(saver->job, STATUS_USAGE,
+                    "the data file '%s' %s; give a name relative to the model's folder",
+                    location->data, problem);
+    return STATUS_OK;
+}
+
+static Status write_model(Saver *saver)
+{
+    const char *target = path_for_writing(saver->job, saver->path);
+    NEED(target);
+    saver->report.model_size = image_size(&saver->image);
+    return publish_file(saver->job, target, &saver->image);
+}
+
+static Status write_pair(Saver *saver)
+{
+    struct stat status;
+    if (!stat(saver->path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return FAIL(saver->job, STATUS_REFUSED,
+                    "%s is not a file that a data file can lie beside; use --inline", saver->path);
+    Image data = saver->data.image;
+    FilePair pair = {saver->path,
+                     path_join(saver->job, saver->folder, saver->data.location),
+                     saver->data.location,
+                     &saver->image,
+                     &data,
+                     lay_out,
+                     saver};
+    NEED(pair.data_path);
+    TRY(guard_data_path(saver, pair.data_path));
+    saver->report = (SaveReport){image_size(&saver->image), image_size(&data), pair.data_path};
+    return publish_pair(saver->job, &pair);
+}
+
+static void tell_of_leftovers(Saver *saver)
+{
+    if (saver->stranded)
+        job_notice(saver->job,
+                   "the weights in '%.*s' could not be copied, so the saved model "
+                   "still refers to that file",
+                   STR_ARG(payload_location(saver->stranded)));
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 0; saver->in_place && i < saver->storage->data_files.count; i++) {
+        const Source *source = saver->storage->data_files.items[i];
+        if (!saver->stranded && source_is_in_place(source) && !count++)
+            example = source->label;
+    }
+    if (count)
+        job_notice(saver->job, "the model no longer uses %s%s; nothing was deleted", example,
+                   count > 1 ? " and its other former data files" : "");
+}
+
+static Status save_with_data(Saver *saver)
+{
+    Str location;
+    TRY(choose_location(saver, &location));
+    bool copied = copy_pair(saver, location);
+    if (!copied)
+        TRY(lay_out_below_limit(saver, location));
+    TRY(copied || saver->data.offsets.count ? write_pair(saver) : write_model(saver));
+    tell_of_leftovers(saver);
+    return STATUS_OK;
+}
+
+static Status save_binary(Saver *saver)
+{
+    SaveOptions options = saver->options;
+    TRY(survey_model(saver->job, &saver->arena, saver->model, &saver->image, &saver->survey));
+    TRY(prefer_original(saver));
+    bool has_external = saver->survey.external.count;
+    bool fits = image_size(&saver->image) < LIMIT_MESSAGE_SIZE;
+    if (options.weights == WEIGHTS_INLINE) {
+        if (has_external || !fits)
+            TRY(encode_inline(saver->job, &saver->arena, saver->model, &saver->image));
+        TRY(write_model(saver));
+        tell_of_leftovers(saver);
+        return STATUS_OK;
+    }
+    saver->moves_all = options.weights == WEIGHTS_EXTERNAL || (options.data_file && !has_external);
+    bool wants_data = has_external || saver->storage->opened_external_count;
+    if (fits && !saver->moves_all && !options.data_file &&
+        (!wants_data || can_keep_data_files(saver)))
+        return write_model(saver);
+    return save_with_data(saver);
+}
+
+static Status save_text(Saver *saver)
+{
+    if (saver->options.weights == WEIGHTS_EXTERNAL || saver->options.data_file)
+        return FAIL(saver->job, STATUS_USAGE,
+                    "ONNX text is written without a data file; save to a .onnx file instead");
+    if (saver->in_place && saver->options.weights == WEIGHTS_KEEP)
+        TRY(survey_model(saver->job, &saver->arena, saver->model, &saver->image, &saver->survey));
+    TextStyle style = {.keep_external = saver->survey.external.count};
+    for (size_t i = 0; i < saver->survey.external.count; i++)
+        style.keep_external &=
+            data_file_of(saver->survey.external.items[i])->storage == saver->storage;
+    saver->image = (Image){.bytes.arena = &saver->arena};
+    TRY(text_write_model(saver->job, &saver->image.bytes, saver->model, style));
+    return write_model(saver);
+}
+
+static Status save(Saver *saver)
+{
+    const Storage *storage = saver->storage;
+    if (saver->options.weights == WEIGHTS_INLINE && saver->options.data_file)
+        return FAIL(saver->job, STATUS_USAGE, "a model with its weights inline has no data file");
+    NEED(saver->folder = path_folder(saver->job, saver->path));
+    saver->in_place = storage->path && path_same_file(saver->folder, storage->folder) &&
+                      !strcmp(path_name(saver->path), path_name(storage->path));
+    Source *source;
+    TRY(find_among_data_files(saver, saver->path, &source));
+    if (source && !saver->in_place)
+        return FAIL(saver->job, STATUS_REFUSED, "%s holds the weights of %s; save to another name",
+                    saver->path, storage->model.label);
+    return path_names_text(saver->path) ? save_text(saver) : save_binary(saver);
+}
+
+Status model_save(Job *job, const Model *model, const char *path, SaveOptions options,
+                  SaveReport *report)
+{
+    Storage none = {0};
+    Saver saver = {.job = job,
+                   .model = model,
+                   .storage = model->storage ? model->storage : &none,
+                   .path = path,
+                   .options = options};
+    Status status = save(&saver);
+    arena_free(&saver.arena);
+    if (report)
+        *report = saver.report;
+    return status;
+}
