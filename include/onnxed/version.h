@@ -2,6 +2,11 @@
 #ifndef ONNXED_VERSION_H
 #define ONNXED_VERSION_H
 
+#include "types.h"
+
 #define ONNXED_VERSION "0.1.0"
+
+/* The version of the library that is loaded, which may be newer than this header's. */
+ONNXED_API const char *onnxed_version(void);
 
 #endif

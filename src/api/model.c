@@ -1,0 +1,129 @@
+/* The exported functions of onnxed/model.h. */
+#include "api/handle.h"
+#include "document/gate.h"
+#include "edit/check.h"
+
+#include <stdlib.h>
+
+const char *onnxed_version(void)
+{
+    return ONNXED_VERSION;
+}
+
+static bool report_progress(void *user, const char *task, uint64_t done, uint64_t total)
+{
+    const onnxed_model *handle = user;
+    return !handle->progress || !handle->progress(handle->progress_user, task, done, total);
+}
+
+static Status create(onnxed_model **result)
+{
+    if (!result)
+        return STATUS_USAGE;
+    onnxed_model *handle = *result = calloc(1, sizeof *handle);
+    NEED(handle);
+    handle->job.progress = (Progress){report_progress, handle};
+    handle->graph_ids.arena = &handle->arena;
+    return STATUS_OK;
+}
+
+static Status open_file(const char *path, onnxed_model **result)
+{
+    TRY(create(result));
+    TRY(handle_need_argument(*result, path, "path"));
+    return document_open(&(*result)->job, path, &(*result)->shell.document);
+}
+
+onnxed_status onnxed_open(const char *path, onnxed_model **model)
+{
+    Status status = open_file(path, model);
+    return handle_end(model ? *model : NULL, status);
+}
+
+static Status open_bytes(Str bytes, onnxed_model **result)
+{
+    TRY(create(result));
+    if (bytes.size)
+        TRY(handle_need_argument(*result, bytes.data, "bytes"));
+    return document_open_memory(&(*result)->job, bytes, &(*result)->shell.document);
+}
+
+onnxed_status onnxed_open_memory(const void *bytes, uint64_t size, onnxed_model **model)
+{
+    Status status = open_bytes((Str){bytes, (size_t)size}, model);
+    return handle_end(model ? *model : NULL, status);
+}
+
+void onnxed_close(onnxed_model *model)
+{
+    if (!model)
+        return;
+    document_close(model->shell.document);
+    job_clear(&model->job);
+    arena_free(&model->arena);
+    free(model);
+}
+
+const char *onnxed_message(const onnxed_model *model)
+{
+    if (!model)
+        return "out of memory, or no model was given";
+    return model->status == STATUS_OK ? "" : job_message(&model->job, model->status);
+}
+
+void onnxed_set_progress(onnxed_model *model, onnxed_progress progress, void *user)
+{
+    if (model) {
+        model->progress = progress;
+        model->progress_user = user;
+    }
+}
+
+onnxed_status onnxed_exec(onnxed_model *model, const char *line, const char **json)
+{
+    Outcome outcome = {.status = handle_begin(model)};
+    if (outcome.status == STATUS_OK)
+        outcome.status = handle_need_argument(model, line, "line");
+    if (outcome.status == STATUS_OK)
+        outcome.status = shell_run(&model->shell, &model->job, str_from(line), &outcome);
+    if (json)
+        *json = model ? outcome_json(&model->job, &outcome).data : NULL;
+    return handle_end(model, outcome.status);
+}
+
+static Status check(onnxed_model *handle, uint64_t *errors)
+{
+    TRY(handle_begin(handle));
+    TRY(handle_need_argument(handle, errors, "errors"));
+    ProblemList problems = {0};
+    TRY(check_model(&handle->job, handle_model(handle), handle->shell.document->facts, &problems));
+    NEED(!handle->job.scratch.failed);
+    *errors = problems_count(problems, SEVERITY_ERROR);
+    return STATUS_OK;
+}
+
+onnxed_status onnxed_check(onnxed_model *model, uint64_t *errors)
+{
+    return handle_end(model, check(model, errors));
+}
+
+static Status save(onnxed_model *handle, const char *path, uint32_t flags)
+{
+    TRY(handle_begin(handle));
+    uint32_t placement = flags & ~(uint32_t)ONNXED_SAVE_FORCE;
+    SaveRequest request = {.path = path, .force = flags & ONNXED_SAVE_FORCE};
+    if (placement == ONNXED_SAVE_EXTERNAL_DATA)
+        request.options.weights = WEIGHTS_EXTERNAL;
+    else if (placement == ONNXED_SAVE_INLINE)
+        request.options.weights = WEIGHTS_INLINE;
+    else if (placement)
+        return FAIL(&handle->job, STATUS_USAGE, "the flags 0x%x are unknown or do not go together",
+                    (unsigned)flags);
+    SaveReport report;
+    return document_save(handle->shell.document, &handle->job, request, &report);
+}
+
+onnxed_status onnxed_save(onnxed_model *model, const char *path, uint32_t flags)
+{
+    return handle_end(model, save(model, path, flags));
+}

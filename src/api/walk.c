@@ -1,0 +1,182 @@
+/* The exported functions that follow the model's structure. */
+#include "api/handle.h"
+#include "command/selector.h"
+#include "graph/query.h"
+
+static onnxed_node node_id(const Node *node)
+{
+    return node ? node->id : 0;
+}
+
+static onnxed_value value_id(const Value *value)
+{
+    return value ? value->id : 0;
+}
+
+static onnxed_graph graph_id(onnxed_model *handle, Graph *graph)
+{
+    onnxed_graph *id = graph ? pointer_map_get(&handle->graph_ids, graph) : NULL;
+    if (id || !graph)
+        return id ? *id : 0;
+    id = NEW(&handle->arena, onnxed_graph);
+    if (!id || PUSH(&handle->arena, &handle->graphs, graph) != STATUS_OK ||
+        pointer_map_put(&handle->graph_ids, graph, id) != STATUS_OK)
+        return 0;
+    return *id = handle->graphs.count;
+}
+
+static const Graph *graph_of(const onnxed_model *handle, onnxed_graph id)
+{
+    return handle && id && id <= handle->graphs.count ? handle->graphs.items[id - 1] : NULL;
+}
+
+static const char *give_name(const Str *name, uint64_t *size)
+{
+    if (size)
+        *size = name ? name->size : 0;
+    return name ? name->data : NULL;
+}
+
+onnxed_graph onnxed_graph_main(onnxed_model *model)
+{
+    return graph_id(model, handle_model(model) ? handle_model(model)->main : NULL);
+}
+
+onnxed_graph onnxed_graph_function(onnxed_model *model, uint64_t index)
+{
+    FunctionList functions =
+        handle_model(model) ? handle_model(model)->functions : (FunctionList){0};
+    return graph_id(model, index < functions.count ? functions.items[index]->body : NULL);
+}
+
+onnxed_node onnxed_graph_first_node(const onnxed_model *model, onnxed_graph graph)
+{
+    const Graph *found = graph_of(model, graph);
+    return found ? node_id(found->first) : 0;
+}
+
+onnxed_value onnxed_graph_input(const onnxed_model *model, onnxed_graph graph, uint64_t index)
+{
+    const Graph *found = graph_of(model, graph);
+    return found && index < found->inputs.count ? value_id(found->inputs.items[index]) : 0;
+}
+
+onnxed_value onnxed_graph_output(const onnxed_model *model, onnxed_graph graph, uint64_t index)
+{
+    const Graph *found = graph_of(model, graph);
+    return found && index < found->outputs.count ? value_id(found->outputs.items[index].use.value)
+                                                 : 0;
+}
+
+static Status begin_lookup(onnxed_model *handle, const char *word, uint64_t *id, Lookup *lookup)
+{
+    TRY(handle_begin(handle));
+    TRY(handle_need_argument(handle, word, "word"));
+    *lookup = (Lookup){&handle->job, handle->shell.document};
+    return handle_need_argument(handle, id, "result");
+}
+
+static Status find_node(onnxed_model *handle, const char *word, onnxed_node *id)
+{
+    Lookup lookup;
+    Node *node;
+    TRY(begin_lookup(handle, word, id, &lookup));
+    TRY(lookup_node(lookup, str_from(word), &node));
+    *id = node->id;
+    return STATUS_OK;
+}
+
+onnxed_status onnxed_node_find(onnxed_model *model, const char *word, onnxed_node *node)
+{
+    return handle_end(model, find_node(model, word, node));
+}
+
+onnxed_node onnxed_node_next(const onnxed_model *model, onnxed_node node)
+{
+    const Node *found = handle_node(model, node);
+    return found ? node_id(found->next) : 0;
+}
+
+const char *onnxed_node_name(const onnxed_model *model, onnxed_node node, uint64_t *size)
+{
+    const Node *found = handle_node(model, node);
+    return give_name(found ? &found->name : NULL, size);
+}
+
+const char *onnxed_node_op(const onnxed_model *model, onnxed_node node)
+{
+    const Node *found = handle_node(model, node);
+    return found ? found->kind->op.data : NULL;
+}
+
+const char *onnxed_node_domain(const onnxed_model *model, onnxed_node node)
+{
+    const Node *found = handle_node(model, node);
+    return found ? found->kind->domain.data : NULL;
+}
+
+uint64_t onnxed_node_input_count(const onnxed_model *model, onnxed_node node)
+{
+    const Node *found = handle_node(model, node);
+    return found ? found->inputs.count : 0;
+}
+
+uint64_t onnxed_node_output_count(const onnxed_model *model, onnxed_node node)
+{
+    const Node *found = handle_node(model, node);
+    return found ? found->outputs.count : 0;
+}
+
+onnxed_value onnxed_node_input(const onnxed_model *model, onnxed_node node, uint64_t index)
+{
+    const Node *found = handle_node(model, node);
+    return found ? value_id(node_input(found, (size_t)index)) : 0;
+}
+
+onnxed_value onnxed_node_output(const onnxed_model *model, onnxed_node node, uint64_t index)
+{
+    const Node *found = handle_node(model, node);
+    return found ? value_id(node_output(found, (size_t)index)) : 0;
+}
+
+onnxed_graph onnxed_node_subgraph(onnxed_model *model, onnxed_node node, uint64_t index)
+{
+    const Node *found = handle_node(model, node);
+    return found ? graph_id(model, node_subgraph(found, (size_t)index)) : 0;
+}
+
+static Status find_value(onnxed_model *handle, const char *word, onnxed_value *id)
+{
+    Lookup lookup;
+    Value *value;
+    TRY(begin_lookup(handle, word, id, &lookup));
+    TRY(lookup_value(lookup, str_from(word), &value));
+    *id = value->id;
+    return STATUS_OK;
+}
+
+onnxed_status onnxed_value_find(onnxed_model *model, const char *word, onnxed_value *value)
+{
+    return handle_end(model, find_value(model, word, value));
+}
+
+const char *onnxed_value_name(const onnxed_model *model, onnxed_value value, uint64_t *size)
+{
+    const Value *found = handle_value(model, value);
+    return give_name(found ? &found->name : NULL, size);
+}
+
+onnxed_node onnxed_value_producer(const onnxed_model *model, onnxed_value value)
+{
+    const Value *found = handle_value(model, value);
+    return found ? node_id(found->producer) : 0;
+}
+
+onnxed_node onnxed_value_user(const onnxed_model *model, onnxed_value value, uint64_t index)
+{
+    const Value *found = handle_value(model, value);
+    for (const Use *use = found ? found->first_use : NULL; use; use = use->next)
+        if (use->node && !index--)
+            return use->node->id;
+    return 0;
+}
