@@ -4,6 +4,9 @@
 
 #include "graph/change.h"
 
+/* For a model that has no standard node yet, and so no version of the default domain. */
+enum { IMPORT_DEFAULT_OPSET = 17 };
+
 /* Imports `domain` for the nodes of `graph`, unless it is imported already. A function and the
  * model share a version where either has one; otherwise it is `version`. */
 MUST_CHECK Status imports_require(Edit *edit, Graph *graph, Str domain, int64_t version);
@@ -11,9 +14,13 @@ MUST_CHECK Status imports_require(Edit *edit, Graph *graph, Str domain, int64_t 
 /* Adds or changes the import in the root that holds `graph`. No node is converted. */
 MUST_CHECK Status imports_set(Edit *edit, Graph *graph, Str domain, int64_t version);
 
-/* Drops the functions of these operators if nothing calls them, then the imports of their domains
- * that nothing needs. The default domain stays. */
 typedef LIST(const Operator *) OperatorList;
-MUST_CHECK Status imports_drop_orphaned(Edit *edit, OperatorList lost);
+
+/* Drops the functions of the `lost` operators if nothing calls them. Then drops, from `roots` and
+ * the main graph, the imports of their domains that nothing needs. The default domain stays. */
+MUST_CHECK Status imports_drop_orphaned(Edit *edit, OperatorList lost, GraphList roots);
+
+/* Drops a root's import of a domain other than the default one, unless a node needs it. */
+MUST_CHECK Status imports_drop_if_unused(Edit *edit, Graph *root, Str domain);
 
 #endif

@@ -12,4 +12,8 @@ MUST_CHECK Status edit_sort(Edit *edit, size_t *moved);
 typedef LIST(Use *) UseList;
 MUST_CHECK Status order_restore(Edit *edit, UseList edges);
 
+/* Refuses if `reader` is among what `value` is computed from. Settling sees only the cycles of a
+ * sorted graph; this holds for any, at the cost of a search. */
+MUST_CHECK Status order_refuse_cycle(Edit *edit, Value *value, const Node *reader);
+
 #endif

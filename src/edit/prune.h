@@ -2,6 +2,7 @@
 #ifndef ONNXED_EDIT_PRUNE_H
 #define ONNXED_EDIT_PRUNE_H
 
+#include "edit/reach.h"
 #include "graph/change.h"
 
 typedef struct {
@@ -13,5 +14,12 @@ typedef struct {
 /* Dead nodes, constants and functions, in every scope. The inputs that callers feed stay. Adds to
  * `*pruned`, which may be NULL. */
 MUST_CHECK Status edit_prune(Edit *edit, Pruned *pruned);
+
+/* The same, and also the weights that are unread inputs, and the imports that nothing needs. */
+MUST_CHECK Status edit_prune_all(Edit *edit, Pruned *pruned);
+
+/* Removes the nodes of one graph that are not in `needs`, and then the values without a producer
+ * that are not in it either, apart from inputs that callers can feed. */
+MUST_CHECK Status edit_sweep(Edit *edit, Graph *graph, const Needs *needs, Pruned *pruned);
 
 #endif

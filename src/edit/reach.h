@@ -11,9 +11,25 @@ MUST_CHECK Status reach_descendants(Arena *arena, NodeList nodes, NodeList *resu
 /* The nodes on any path from one of them to another. */
 MUST_CHECK Status reach_between(Arena *arena, NodeList nodes, NodeList *result);
 
+/* What some values are computed from. Start with needs_new(). */
+typedef struct {
+    IdSet nodes; /* A node stands for those in its subgraphs too. */
+    IdSet values;
+} Needs;
+
+Needs needs_new(Arena *arena);
+/* Adds `wanted` and all that it needs, but does not look behind a value that is in already. With a
+ * `graph`, it does not look behind the values of other graphs either. */
+MUST_CHECK Status needs_add(Needs *needs, ValueList wanted, const Graph *graph);
+
+/* Appends the values that a graph returns. */
+MUST_CHECK Status graph_collect_results(Arena *arena, const Graph *graph, ValueList *values);
+
 /* Adds to `ids` the id of each of `nodes`. */
 MUST_CHECK Status nodes_mark(NodeList nodes, IdSet *ids);
 /* Whether a node, or one that holds it, is in `ids`. */
 bool node_is_within(const Node *node, const IdSet *ids);
+/* Those of `nodes` that no other of them holds. `ids` gets them all. */
+MUST_CHECK Status nodes_outermost(NodeList nodes, IdSet *ids, NodeList *outermost);
 
 #endif

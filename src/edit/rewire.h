@@ -29,6 +29,13 @@ MUST_CHECK Status edit_bypass_node(Edit *edit, Node *node, ValueList results);
 /* The same, and also removes whatever that leaves dead upstream. */
 MUST_CHECK Status edit_replace_node(Edit *edit, Node *node, ValueList results);
 
+/* Takes a value's producer or initializer away and gives it to a new value, named `stem` or nearly.
+ * The uses stay with `value`, which is left undefined unless it is an input. */
+MUST_CHECK Status edit_split_definition(Edit *edit, Value *value, Str stem, Value **former);
+
+/* Points an output at `value`, through an Identity if its graph cannot return that directly. */
+MUST_CHECK Status edit_return_value(Edit *edit, Output *output, Value *value);
+
 /* Whether nothing reads any of its outputs. */
 bool node_is_dead(const Node *node);
 
@@ -36,5 +43,7 @@ bool node_is_dead(const Node *node);
 MUST_CHECK Status edit_remove_node(Edit *edit, Node *node);
 /* The same, starting from those of `values` that nothing reads. NULL items are skipped. */
 MUST_CHECK Status edit_remove_unused(Edit *edit, ValueList values);
+/* Removes values that have no uses and no producer, graph inputs too. */
+MUST_CHECK Status edit_remove_values(Edit *edit, ValueList values);
 
 #endif
