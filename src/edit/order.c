@@ -15,9 +15,9 @@ static Status refuse_cycle(Edit *edit, const Value *value, const Node *reader)
 
 Status order_refuse_cycle(Edit *edit, Value *value, const Node *reader)
 {
-    Needs needs = needs_new(edit->scratch);
+    Upstream needs = upstream_new(edit->scratch);
 
-    TRY(needs_add(&needs, VALUES(value), value->graph));
+    TRY(upstream_add(&needs, VALUES(value), value->graph));
     return node_is_within(reader, &needs.nodes) ? refuse_cycle(edit, value, reader) : STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "edit/rewire.h"
 #include "graph/query.h"
 
-Status edit_sweep(Edit *edit, Graph *graph, const Needs *needs, Pruned *pruned)
+Status edit_sweep(Edit *edit, Graph *graph, const Upstream *needs, Pruned *pruned)
 {
     ValueList unused = {0};
 
@@ -26,19 +26,19 @@ Status edit_sweep(Edit *edit, Graph *graph, const Needs *needs, Pruned *pruned)
     return edit_remove_values(edit, unused);
 }
 
-static Status prune_graph(Edit *edit, Graph *graph, Needs *needs, Pruned *pruned)
+static Status prune_graph(Edit *edit, Graph *graph, Upstream *needs, Pruned *pruned)
 {
     ValueList results = {0};
 
     TRY(graph_collect_results(edit->scratch, graph, &results));
-    TRY(needs_add(needs, results, graph));
+    TRY(upstream_add(needs, results, graph));
     for (size_t i = 0; i < graph->annotations.count; i++) {
         const Annotation *annotation = &graph->annotations.items[i];
         if (!annotation->value || !id_set_has(&needs->values, annotation->value->id))
             continue;
         for (size_t k = 0; k < annotation->parameters.count; k++)
             if (annotation->parameters.items[k])
-                TRY(needs_add(needs, VALUES(annotation->parameters.items[k]), graph));
+                TRY(upstream_add(needs, VALUES(annotation->parameters.items[k]), graph));
     }
     return edit_sweep(edit, graph, needs, pruned);
 }
@@ -71,7 +71,7 @@ static Status prune_functions(Edit *edit, Pruned *pruned)
 
 Status edit_prune(Edit *edit, Pruned *pruned)
 {
-    Needs needs = needs_new(edit->scratch);
+    Upstream needs = upstream_new(edit->scratch);
     GraphList graphs = {0};
     Pruned ignored = {0};
 

@@ -20,6 +20,6 @@ MUST_CHECK Status edit_prune_all(Edit *edit, Pruned *pruned);
 
 /* Removes the nodes of one graph that are not in `needs`, and then the values without a producer
  * that are not in it either, apart from inputs that callers can feed. */
-MUST_CHECK Status edit_sweep(Edit *edit, Graph *graph, const Needs *needs, Pruned *pruned);
+MUST_CHECK Status edit_sweep(Edit *edit, Graph *graph, const Upstream *needs, Pruned *pruned);
 
 #endif

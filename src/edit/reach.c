@@ -104,12 +104,12 @@ Status reach_between(Arena *arena, NodeList nodes, NodeList *result)
     return STATUS_OK;
 }
 
-Needs needs_new(Arena *arena)
+Upstream upstream_new(Arena *arena)
 {
-    return (Needs){.nodes.arena = arena, .values.arena = arena};
+    return (Upstream){.nodes.arena = arena, .values.arena = arena};
 }
 
-Status needs_add(Needs *needs, ValueList wanted, const Graph *graph)
+Status upstream_add(Upstream *needs, ValueList wanted, const Graph *graph)
 {
     Arena *arena = needs->nodes.arena;
     ValueList pending = {0};
@@ -127,6 +127,12 @@ Status needs_add(Needs *needs, ValueList wanted, const Graph *graph)
         TRY(node_collect_reads(arena, value->producer, &pending));
     }
     return STATUS_OK;
+}
+
+Status scope_collect_graphs(Arena *arena, const Model *model, Graph *scope, GraphList *graphs)
+{
+    *graphs = (GraphList){0};
+    return scope ? PUSH(arena, graphs, scope) : model_collect_graphs(arena, model, graphs);
 }
 
 Status graph_collect_results(Arena *arena, const Graph *graph, ValueList *values)

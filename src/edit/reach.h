@@ -11,16 +11,20 @@ MUST_CHECK Status reach_descendants(Arena *arena, NodeList nodes, NodeList *resu
 /* The nodes on any path from one of them to another. */
 MUST_CHECK Status reach_between(Arena *arena, NodeList nodes, NodeList *result);
 
-/* What some values are computed from. Start with needs_new(). */
+/* What some values are computed from. Start with upstream_new(). */
 typedef struct {
     IdSet nodes; /* A node stands for those in its subgraphs too. */
     IdSet values;
-} Needs;
+} Upstream;
 
-Needs needs_new(Arena *arena);
+Upstream upstream_new(Arena *arena);
 /* Adds `wanted` and all that it needs, but does not look behind a value that is in already. With a
  * `graph`, it does not look behind the values of other graphs either. */
-MUST_CHECK Status needs_add(Needs *needs, ValueList wanted, const Graph *graph);
+MUST_CHECK Status upstream_add(Upstream *needs, ValueList wanted, const Graph *graph);
+
+/* Just `scope`, or every graph of the model if that is NULL. */
+MUST_CHECK Status scope_collect_graphs(Arena *arena, const Model *model, Graph *scope,
+                                       GraphList *graphs);
 
 /* Appends the values that a graph returns. */
 MUST_CHECK Status graph_collect_results(Arena *arena, const Graph *graph, ValueList *values);

@@ -40,21 +40,26 @@ static Status move_definition(Edit *edit, Value *source, Value *target)
     return STATUS_OK;
 }
 
-Status edit_split_definition(Edit *edit, Value *value, Str stem, Value **former)
+bool node_is_opaque(const Node *node)
 {
-    const Node *producer = value->producer;
-    const Output *output = value_output(value);
+    return node && !schema_is_standard(node_schema(node)) && !node_function(node);
+}
 
-    TRY(value_create_fresh(edit, value->graph, stem, former));
-    TRY(move_definition(edit, value, *former));
-    /* What a custom operator yields may be known only from the graph output that it fed. */
-    bool is_opaque = producer && !node_schema(producer) && !node_function(producer);
-    if (!is_opaque || (*former)->info || !output || !output->declaration->type)
+Status edit_keep_opaque_type(Edit *edit, Value *value, const Output *output)
+{
+    if (!node_is_opaque(value->producer) || value->info || !output || !output->declaration->type)
         return STATUS_OK;
     Declaration *info = declaration_new(edit->model, output->declaration->type, NULL);
     NEED(info);
     info->by_user = output->declaration->by_user;
-    return value_set_info(edit, *former, info);
+    return value_set_info(edit, value, info);
+}
+
+Status edit_split_definition(Edit *edit, Value *value, Str stem, Value **former)
+{
+    TRY(value_create_fresh(edit, value->graph, stem, former));
+    TRY(move_definition(edit, value, *former));
+    return edit_keep_opaque_type(edit, *former, value_output(value));
 }
 
 /* Gives the undefined `from` the definition and the readers of `to`, which goes. */
@@ -76,14 +81,19 @@ static Status define_as_copy(Edit *edit, Value *value, Value *source)
     return take_over(edit, value, copy);
 }
 
+Status edit_make_returnable(Edit *edit, Graph *graph, Value **value)
+{
+    if ((*value)->graph == graph && (*value)->producer && !value_output(*value))
+        return STATUS_OK;
+    Builder builder = builder_at(edit, place_at_end(graph), (*value)->name);
+    *value = BUILD(&builder, "Identity", *value);
+    return builder.status;
+}
+
 Status edit_return_value(Edit *edit, Output *output, Value *value)
 {
-    if (value->graph == output->graph && value->producer && !value_output(value))
-        return use_set(edit, &output->use, value);
-    Builder builder = builder_at(edit, place_at_end(output->graph), value->name);
-    Value *copy = BUILD(&builder, "Identity", value);
-    TRY(builder.status);
-    return use_set(edit, &output->use, copy);
+    TRY(edit_make_returnable(edit, output->graph, &value));
+    return use_set(edit, &output->use, value);
 }
 
 static bool is_spared(const Use *use, const IdSet *spared)

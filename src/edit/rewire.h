@@ -33,7 +33,15 @@ MUST_CHECK Status edit_replace_node(Edit *edit, Node *node, ValueList results);
  * The uses stay with `value`, which is left undefined unless it is an input. */
 MUST_CHECK Status edit_split_definition(Edit *edit, Value *value, Str stem, Value **former);
 
-/* Points an output at `value`, through an Identity if its graph cannot return that directly. */
+/* Whether neither the standard nor a function says what a node yields. Takes NULL. */
+bool node_is_opaque(const Node *node);
+/* Such a node's type may be known only from the graph output that it fed, which may be NULL. This
+ * keeps that type as value_info. */
+MUST_CHECK Status edit_keep_opaque_type(Edit *edit, Value *value, const Output *output);
+
+/* Puts an Identity's output in `*value` if `graph` cannot return it directly. */
+MUST_CHECK Status edit_make_returnable(Edit *edit, Graph *graph, Value **value);
+/* Points an output at `value` in that way. The output takes that name. */
 MUST_CHECK Status edit_return_value(Edit *edit, Output *output, Value *value);
 
 /* Whether nothing reads any of its outputs. */

@@ -3,7 +3,9 @@
 
 #include "edit/imports.h"
 #include "edit/order.h"
+#include "edit/phrase.h"
 #include "edit/refresh.h"
+#include "edit/rename.h"
 #include "edit/rewire.h"
 #include "graph/names.h"
 #include "graph/query.h"
@@ -88,12 +90,8 @@ static Status note_definition(Aftermath *after, Value *value)
         return value->producer ? note_uses(after, value) : STATUS_OK;
     if (!value->first_use)
         return PUSH(edit->scratch, &after->unused, value);
-    const Node *reader = value->first_use->node;
-    if (!reader)
-        return FAIL(edit->job, STATUS_REFUSED, "nothing would define the output '%.*s'",
-                    STR_ARG(value->name));
-    return FAIL(edit->job, STATUS_REFUSED, "nothing would define '%.*s', which node '%.*s' reads",
-                STR_ARG(value->name), STR_ARG(node_label(edit->scratch, reader)));
+    return FAIL(edit->job, STATUS_REFUSED, "nothing would define '%.*s', which %s needs",
+                STR_ARG(value->name), phrase_use(edit, value->first_use));
 }
 
 static bool changes_definition(const Change *change)
@@ -122,13 +120,6 @@ static Status note_change(Aftermath *after, const Change *change)
     }
 }
 
-static Status rename_apart(Edit *edit, Value *value)
-{
-    Str name = graph_fresh_value_name(value->graph, value->name);
-    NEED(name.data);
-    return value_set_name(edit, value, name);
-}
-
 /* A file has only names, so an inner value must not hide the outer one that a use means. */
 static Status expose(Edit *edit, const Use *use)
 {
@@ -138,13 +129,10 @@ static Status expose(Edit *edit, const Use *use)
     if (!value || graph == value->graph)
         return STATUS_OK;
     if (!graph_encloses(value->graph, graph))
-        return FAIL(edit->job, STATUS_REFUSED,
-                    "'%.*s' belongs to the scope '%.*s' and cannot be read in '%.*s'",
-                    STR_ARG(value->name), STR_ARG(graph_scope(edit->scratch, value->graph)),
-                    STR_ARG(graph_scope(edit->scratch, graph)));
+        return require_readable(edit, value, graph);
     Value *found;
     while ((found = graph_find_value(graph, value->name)) && found->graph != value->graph)
-        TRY(rename_apart(edit, found));
+        TRY(edit_rename_apart(edit, found));
     return STATUS_OK;
 }
 
@@ -162,9 +150,9 @@ static Status separate_namesakes(Edit *edit, Value *value)
     for (Value *next; other; other = next) {
         next = other->next_namesake;
         if (is_defined_before(other, value))
-            return rename_apart(edit, value);
+            return edit_rename_apart(edit, value);
         if (is_defined_before(value, other))
-            TRY(rename_apart(edit, other));
+            TRY(edit_rename_apart(edit, other));
     }
     return STATUS_OK;
 }
