@@ -19,6 +19,11 @@ EMBED_pitfalls = $(wildcard src/doctor/pitfalls/*)
 EMBED_themes = $(wildcard themes/*)
 EMBED_lessons = $(wildcard src/tui/lessons/*.lesson)
 EMBED_defaults = $(wildcard src/tui/defaults/*)
+EMBED_program = $(wildcard src/cli/data/*)
+
+VERSION := $(shell sed -n 's/.*ONNXED_VERSION "\(.*\)"/\1/p' include/onnxed/version.h)
+# Its number changes only if an exported function does.
+SONAME = libonnxed.so.0
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 APP_SOURCES = $(filter src/tui/% src/cli/%,$(SOURCES))
@@ -26,11 +31,14 @@ LIB_SOURCES = $(filter-out $(APP_SOURCES),$(SOURCES))
 PROTO = $(patsubst proto/%.proto,$(BUILD)/gen/%.pb-c.c,$(wildcard proto/*.proto))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(PROTO:.c=.o) \
               $(patsubst %,$(BUILD)/gen/embedded_%.o,rules pitfalls)
+API_OBJECTS = $(filter $(BUILD)/src/api/%,$(LIB_OBJECTS))
 APP_OBJECTS = $(APP_SOURCES:%.c=$(BUILD)/%.o) \
-              $(patsubst %,$(BUILD)/gen/embedded_%.o,themes lessons defaults)
+              $(patsubst %,$(BUILD)/gen/embedded_%.o,themes lessons defaults program)
 
-.PHONY: all clean help
-all: $(BUILD)/engine.a $(if $(wildcard src/cli/main.c),$(BUILD)/onnxed) ## build the program
+.PHONY: all libraries clean help
+all: $(BUILD)/onnxed ## build the program
+
+libraries: $(BUILD)/libonnxed.a $(BUILD)/libonnxed.so
 
 # The library with its internal symbols still visible, for the program and the unit tests.
 $(BUILD)/engine.a: $(LIB_OBJECTS)
@@ -38,6 +46,17 @@ $(BUILD)/engine.a: $(LIB_OBJECTS)
 
 $(BUILD)/onnxed: $(APP_OBJECTS) $(BUILD)/engine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(APP_LIBS) $(LIB_LIBS)
+
+# One object, so that its internal symbols can be made local and cannot clash with a client's.
+$(BUILD)/libonnxed.a: $(API_OBJECTS) $(BUILD)/engine.a
+	$(CC) -r -nostdlib -o $(BUILD)/libonnxed.o $^
+	$(OBJCOPY) --localize-hidden $(BUILD)/libonnxed.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/libonnxed.o
+
+$(BUILD)/libonnxed.so: $(API_OBJECTS) $(BUILD)/engine.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--no-undefined \
+	    -o $(BUILD)/$(SONAME) $^ $(LIB_LIBS)
+	ln -sf $(SONAME) $@
 
 $(BUILD)/%.o: %.c | $(PROTO)
 	@mkdir -p $(@D)
@@ -51,6 +70,8 @@ $(filter $(BUILD)/src/format/%,$(LIB_OBJECTS)): $(PROTO)
 
 $(BUILD)/gen/%.pb-c.c: proto/%.proto
 	@mkdir -p $(@D)
+	@command -v $(PROTOC_C) >/dev/null || \
+	    { echo "$(PROTOC_C) is missing; 'make packages' installs what building needs." >&2; exit 1; }
 	$(PROTOC_C) -Iproto --c_out=$(@D) $<
 
 .SECONDEXPANSION:
@@ -64,7 +85,7 @@ clean: ## remove all that was built
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
 
-include .ci/setup.mk .ci/lint.mk tests/tests.mk
+include .ci/setup.mk .ci/lint.mk .ci/package.mk tests/tests.mk
 -include tests/fuzz/fuzz.mk
 
 .PRECIOUS: $(BUILD)/gen/embedded_%.c $(BUILD)/%.o

@@ -10,7 +10,10 @@ PARALLEL = $(MAKE) --no-print-directory $(JOBS)
 RUNTIME_VERSION = $(shell sed -n 's/^onnxruntime==//p' tests/requirements.txt)
 RUNTIME = $(BUILD)/onnxruntime-$(RUNTIME_VERSION)
 
-.PHONY: run
+.PHONY: packages run
+packages: ## install the system packages that building needs
+	$(PACKAGES) build
+
 run: ## install what is missing, build, and open the demo or MODEL=path
 	$(PACKAGES) build
 	+@$(PARALLEL) $(BUILD)/onnxed

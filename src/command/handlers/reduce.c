@@ -1,4 +1,58 @@
-/* Commands: reduce. */
+/* The reduce command. */
+#include "runtime/reduce.h"
 #include "command/groups.h"
+#include "command/running.h"
+#include "graph/names.h"
+#include "graph/query.h"
 
-const CommandGroup commands_reduce = {"Run"};
+static Status reduce(Call *call)
+{
+    RunOptions options;
+    Script script;
+    TRY(running_options(call, &options));
+    TRY(running_script(call, &script));
+    size_t before = call->model->main->node_count;
+    Oracle oracle = {call->job, call->model, call->edit->facts, &options,
+                     arg_path(call, "--check")};
+    Reduction reduction;
+    Status status = reduce_model(&script, &oracle, &reduction);
+    oracle_close(&oracle);
+    TRY(status);
+
+    Record *nodes = record_add_list(call->reply, "nodes");
+    EACH_NODE (node, call->model->main)
+        record_add_text(nodes, NULL, node_label(call->scratch, node));
+    record_add_text(call->reply, "failure", reduction.symptom.message);
+    record_add_int(call->reply, "attempts", (int64_t)reduction.attempts);
+    call_summarize(call, "reduced %s to %zu", call_count(call, before, "node"),
+                   call->model->main->node_count);
+    if (reduction.symptom.dims.size)
+        job_notice(call->job, "it fails with `run %.*s`", STR_ARG(reduction.symptom.dims));
+    return STATUS_OK;
+}
+
+static void render_reduce(Page *page, const Record *reply)
+{
+    page_line(page, LINE_HEADING, "What still fails, after %lld attempts",
+              (long long)record_int(reply, "attempts"));
+    EACH_RECORD (node, record_get(reply, "nodes"))
+        page_line(page, LINE_PLAIN, "  %.*s", STR_ARG(node->text));
+    page_prose(page, 0, record_text(reply, "failure"));
+}
+
+/* It opens its transaction itself, so that no other command's line can run it. */
+static const Command commands[] = {
+    {"reduce", COMMAND_INSPECTS, "Cut to a smallest part that still fails",
+     "The part fails by itself and in the same way as the whole: with the same error at the same "
+     "node, the same signal, or a timeout. It no longer does without any one of its nodes. Its "
+     "inputs are generated, in the sizes that they had in the whole. The history keeps the `cut`, "
+     "and `undo` brings the rest back.\n\n"
+     "With --check, a candidate fails if COMMAND exits with the same status, other than 0, as it "
+     "does for the whole model. The shell runs COMMAND with the candidate's path as $1.",
+     "reduce --check '! grep -q Relu \"$1\"'",
+     PARAMS({"--check", PARAM_WORD, ARITY_ONE, "COMMAND", "judge by this instead of the runtime"},
+            PARAMS_OF_RUNNING),
+     reduce, render_reduce},
+};
+
+const CommandGroup commands_reduce = COMMAND_GROUP("Run", commands);

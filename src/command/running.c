@@ -1,0 +1,158 @@
+/* Reads the options of the commands that run a model, and describes what they saw. */
+#include "command/running.h"
+
+#include "command/shell.h"
+#include "format/npy.h"
+#include "graph/names.h"
+
+#include <math.h>
+
+static const double LARGEST_EXACT_INTEGER = 0x1p53;
+
+/* A symbol may hold an equals sign, and a number cannot. */
+static Status read_binding(Call *call, Str word, Binding *binding)
+{
+    size_t split = word.size;
+    while (split > 0 && word.data[split - 1] != '=')
+        split--;
+    binding->symbol = str_slice(word, 0, split ? split - 1 : 0);
+    if (str_to_int(str_slice(word, split, word.size), &binding->size) && binding->size >= 0 &&
+        binding->size <= INT32_MAX)
+        return STATUS_OK;
+    return FAIL(call->job, STATUS_USAGE,
+                "--dim takes SYMBOL=N with a size of 0 or more, not '%.*s'", STR_ARG(word));
+}
+
+/* A value's name and a path may both hold an equals sign, so a name that exists wins. */
+static size_t find_end_of_name(const Model *model, Str word)
+{
+    size_t first = word.size;
+    for (size_t end = 0; end < word.size; end++) {
+        if (word.data[end] != '=')
+            continue;
+        if (model_values_named(model, str_slice(word, 0, end)))
+            return end;
+        first = first < end ? first : end;
+    }
+    return first;
+}
+
+Status running_arrays(Call *call, const char *option, ArrayList *arrays)
+{
+    StrList words = arg(call, option)->words;
+    *arrays = (ArrayList){0};
+    for (size_t i = 0; i < words.count; i++) {
+        Str word = words.items[i];
+        NamedArray array = {str_slice(word, 0, find_end_of_name(call->model, word))};
+        for (size_t k = 0; k < arrays->count; k++)
+            if (str_equal(arrays->items[k].name, array.name))
+                return FAIL(call->job, STATUS_USAGE, "%s names '%.*s' twice", option,
+                            STR_ARG(array.name));
+        const char *path = str_slice(word, array.name.size + 1, word.size).data;
+        TRY(npy_read(call->job, call->scratch, path, &array.tensor));
+        TRY(PUSH(call->scratch, arrays, array));
+    }
+    return STATUS_OK;
+}
+
+Status running_options(Call *call, RunOptions *options)
+{
+    *options = (RunOptions){.runtime = {.program = call->shell->program,
+                                        .custom_ops = arg_path(call, "--custom-ops"),
+                                        .provider = arg_path(call, "--provider"),
+                                        .timeout = arg_number(call, "--timeout", 0),
+                                        .seed = (uint64_t)arg_int(call, "--seed", 0)}};
+    if (arg_given(call, "--timeout") && !(options->runtime.timeout > 0))
+        return FAIL(call->job, STATUS_USAGE, "--timeout takes a number of seconds above 0");
+    StrList words = arg(call, "--dim")->words;
+    for (size_t i = 0; i < words.count; i++) {
+        Binding binding;
+        TRY(read_binding(call, words.items[i], &binding));
+        TRY(PUSH(call->scratch, &options->dims, binding));
+    }
+    return running_arrays(call, "--input", &options->arrays);
+}
+
+static Status run_line(void *call, Str line)
+{
+    return call_run_line(call, line);
+}
+
+static void forget_lines(void *user)
+{
+    Call *call = user;
+    call->script = STR("");
+    call->has_script = true;
+}
+
+Status running_script(Call *call, Script *script)
+{
+    TRY(call_begin_edit(call));
+    forget_lines(call);
+    *script = (Script){call->edit, run_line, forget_lines, call};
+    return STATUS_OK;
+}
+
+static void add_bound(Record *record, const char *key, const Datum *datum, double bound)
+{
+    ElemType elem = datum->tensor.elem;
+    if (!datum->spread.has_numbers)
+        record_add_null(record, key);
+    else if ((elem_is_integer(elem) || elem == ELEM_BOOL) && fabs(bound) <= LARGEST_EXACT_INTEGER)
+        record_add_int(record, key, (int64_t)bound);
+    else
+        record_add_number(record, key, bound);
+}
+
+static Str dtype_of(Arena *arena, const Datum *datum)
+{
+    if (datum->kind == TYPE_TENSOR)
+        return str_from(elem_name(datum->tensor.elem));
+    if (datum->kind == TYPE_MAP && datum->count == 2)
+        return str_format(arena, "map(%s, %s)", dtype_of(arena, &datum->items[0]).data,
+                          dtype_of(arena, &datum->items[1]).data);
+    if (datum->kind == TYPE_SEQUENCE)
+        return str_format(arena, "seq(%s)",
+                          datum->count ? dtype_of(arena, datum->items).data : "?");
+    return datum->kind == TYPE_OPTIONAL ? STR("optional(?)") : STR("");
+}
+
+Record *describe_datum(Record *list, const Value *value, const Datum *datum)
+{
+    Record *record = record_add_object(list, NULL);
+    if (!record)
+        return NULL;
+    record_add_text(record, "name", value->name);
+    record_add_text(record, "scope", graph_scope(record->arena, value->graph));
+    record_add_optional(record, "dtype", dtype_of(record->arena, datum));
+    Record *shape =
+        (datum->kind == TYPE_TENSOR ? record_add_list : record_add_null)(record, "shape");
+    for (size_t i = 0; i < datum->tensor.dims.count; i++)
+        record_add_int(shape, NULL, datum->tensor.dims.items[i]);
+    record_add_text(record, "basis", STR("assumed")); /* It holds for these inputs. */
+    record_add_text(record, "type", datum_type_text(record->arena, datum));
+    add_bound(record, "min", datum, datum->spread.min);
+    add_bound(record, "max", datum, datum->spread.max);
+    record_add_int(record, "nan", datum->spread.nan_count);
+    return record;
+}
+
+static Str bound_text(Page *page, const Record *value, const char *key)
+{
+    const Record *bound = record_get(value, key);
+    if (bound && bound->kind == RECORD_NUMBER)
+        return str_format(page->arena, "%s %.6g", key, bound->number);
+    if (bound && bound->kind == RECORD_INT)
+        return str_format(page->arena, "%s %lld", key, (long long)bound->integer);
+    return STR("");
+}
+
+void render_data(Page *page, const Record *list)
+{
+    EACH_RECORD (value, list) {
+        long long nan_count = record_int(value, "nan");
+        PAGE_ROW(page, STR(""), record_text(value, "name"), record_text(value, "type"),
+                 bound_text(page, value, "min"), bound_text(page, value, "max"),
+                 nan_count ? str_format(page->arena, "%lld NaN", nan_count) : STR(""));
+    }
+}

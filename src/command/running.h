@@ -1,0 +1,31 @@
+/* What the commands that run a model share: their options, records and way of editing. */
+#ifndef ONNXED_COMMAND_RUNNING_H
+#define ONNXED_COMMAND_RUNNING_H
+
+#include "command/command.h"
+#include "runtime/feeder.h"
+#include "runtime/script.h"
+
+/* clang-format off */
+#define PARAMS_OF_RUNNING                                                                          \
+    {"--dim", PARAM_PAIR, ARITY_SOME, "SYMBOL=N", "the sizes of generated inputs"},                \
+    {"--input", PARAM_PATH_PAIR, ARITY_SOME, "NAME=F.npy", "data for inputs; others are generated"}, \
+    {"--seed", PARAM_INT, ARITY_ONE, "N", "for generated inputs and random operators; 0"},         \
+    {"--custom-ops", PARAM_PATH, ARITY_ONE, "LIB", "a shared library of custom operators"},        \
+    {"--provider", PARAM_WORD, ARITY_ONE, "NAME", "the execution provider, such as cuda; cpu"},    \
+    {"--timeout", PARAM_NUMBER, ARITY_ONE, "S", "give up on a run after that many seconds"}
+/* clang-format on */
+
+MUST_CHECK Status running_options(Call *call, RunOptions *options);
+
+/* Reads the files of a NAME=F.npy option. */
+MUST_CHECK Status running_arrays(Call *call, const char *option, ArrayList *arrays);
+
+/* Edits through call_run_line(), and keeps the call's own line out of the history. */
+MUST_CHECK Status running_script(Call *call, Script *script);
+
+/* A value record with `min`, `max` and `nan`. */
+Record *describe_datum(Record *list, const Value *value, const Datum *datum);
+void render_data(Page *page, const Record *list);
+
+#endif

@@ -1,0 +1,66 @@
+/* Makes harmless file names from values' names, and writes the arrays. */
+#include "runtime/archive.h"
+
+#include "base/file.h"
+#include "format/npy.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LONGEST_STEM = 200 };
+
+Status archive_open(Job *job, const char *folder, const char *prefix, Archive *archive)
+{
+    *archive = (Archive){job, folder, prefix, {.arena = &job->scratch}};
+    Str path = str_from(folder);
+    for (size_t end = 1; end <= path.size; end++) {
+        if (end < path.size && path.data[end] != '/')
+            continue;
+        Str part = str_copy(&job->scratch, str_slice(path, 0, end));
+        NEED(part.size);
+        if (mkdir(part.data, 0777) != 0 && errno != EEXIST)
+            return FAIL(job, STATUS_IO, "cannot make the folder '%s': %s", part.data,
+                        strerror(errno));
+    }
+    return STATUS_OK;
+}
+
+static bool is_plain(char byte, bool first)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '0' && byte <= '9') || (!first && (byte == '.' || byte == '-'));
+}
+
+static Status choose_file_name(Archive *archive, Str name, Str *file_name)
+{
+    Arena *scratch = &archive->job->scratch;
+    Buffer stem = {.arena = scratch};
+    buffer_add_text(&stem, archive->prefix);
+    /* The end of a long name is what tells it from its neighbours. */
+    name = str_slice(name, name.size > LONGEST_STEM ? name.size - LONGEST_STEM : 0, name.size);
+    for (size_t i = 0; i < name.size; i++)
+        buffer_add(&stem,
+                   is_plain(name.data[i], !stem.size) ? str_slice(name, i, i + 1) : STR("_"));
+    *file_name = str_format(scratch, "%s.npy", stem.size ? buffer_str(&stem).data : "_");
+    for (int copy = 2; map_get(&archive->taken, *file_name) && !scratch->failed; copy++)
+        *file_name = str_format(scratch, "%s_%d.npy", buffer_str(&stem).data, copy);
+    NEED(!scratch->failed);
+    return map_put(&archive->taken, *file_name, archive);
+}
+
+Status archive_add(Archive *archive, Str name, const Datum *datum, StrList *paths)
+{
+    Job *job = archive->job;
+    for (size_t i = 0; i < datum->count; i++)
+        TRY(archive_add(archive, str_format(&job->scratch, "%.*s-%zu", STR_ARG(name), i),
+                        &datum->items[i], paths));
+    if (datum->kind != TYPE_TENSOR)
+        return STATUS_OK;
+    Str file_name;
+    TRY(choose_file_name(archive, name, &file_name));
+    const char *path = path_join(job, archive->folder, file_name);
+    NEED(path);
+    TRY(npy_write(job, path, &datum->tensor));
+    return PUSH(&job->scratch, paths, str_from(path));
+}
