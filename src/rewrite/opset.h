@@ -15,9 +15,9 @@ enum { OPSET_OLDEST = 7 };
 MUST_CHECK Status opset_convert_model(Edit *edit, struct RuleSet *rules, int64_t target);
 
 /* Takes nodes that are in the model but written for opset `from`, in graph order, and converts each
- * to the opset that its graph imports. Their outputs stay the same values. Nodes of other domains
- * and the nodes inside their subgraphs are left alone. It decomposes nothing by rules: an operator
- * that the graph's opset lacks is refused with the opset that it needs. */
+ * to the opset that its graph imports. Their outputs stay the same values, used or not. Nodes of
+ * other domains and the nodes inside their subgraphs are left alone. It decomposes nothing by
+ * rules: an operator that the graph's opset lacks is refused with the opset that it needs. */
 MUST_CHECK Status opset_convert_nodes(Edit *edit, NodeList nodes, int64_t from);
 
 /* For a node that is deprecated at its graph's opset, or whose inputs and attributes do not fit it:

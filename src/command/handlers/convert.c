@@ -1,4 +1,219 @@
 /* Commands: opset, ir, inline, precision and layout. */
 #include "command/groups.h"
+#include "edit/imports.h"
+#include "graph/query.h"
+#include "rewrite/inline.h"
+#include "rewrite/layout.h"
+#include "rewrite/opset.h"
+#include "rewrite/precision.h"
+#include "schema/schema.h"
 
-const CommandGroup commands_convert = {"Rewrite"};
+#include <inttypes.h>
+
+enum { KEPT_OPERATORS_SHOWN = 8 };
+
+static void record_versions(Call *call)
+{
+    record_add_int(call->reply, "opset", graph_opset(call->model->main, STR("")));
+    record_add_int(call->reply, "ir_version", call->model->header->ir_version);
+}
+
+/* Converts nodes that do not fit the opset that their graph imports. */
+static Status repair_nodes(Call *call, NodeList nodes, int64_t stated)
+{
+    for (size_t i = 0; i < nodes.count; i++) {
+        int64_t from = stated ? stated : opset_written_for(nodes.items[i]);
+        if (from != 0)
+            TRY(opset_convert_nodes(call->edit, (NodeList){&nodes.items[i], 1, 0}, from));
+    }
+    return STATUS_OK;
+}
+
+static Status run_opset(Call *call)
+{
+    int64_t target = arg_int(call, "N", 0);
+    int64_t from = arg_int(call, "--from", 0);
+    int64_t imported = graph_opset(call->model->main, STR(""));
+    int64_t newest = schema_newest_opset(STR(""));
+    if (arg_given(call, "--from") && (from < OPSET_OLDEST || from > newest))
+        return FAIL(call->job, STATUS_USAGE, "--from takes an opset from %d to %" PRId64,
+                    OPSET_OLDEST, newest);
+    bool some = arg_given(call, "--on");
+    if (some && target != imported)
+        return FAIL(call->job, STATUS_USAGE,
+                    "--on converts nodes to the opset that the model imports, which is %" PRId64,
+                    imported);
+    if (some) {
+        TRY(repair_nodes(call, arg_nodes(call, "--on"), from));
+        call_summarize(call, "%s brought to opset %" PRId64,
+                       call_count(call, arg_nodes(call, "--on").count, "node"), target);
+    } else {
+        if (from != 0)
+            TRY(imports_set(call->edit, call->model->main, STR(""), from));
+        TRY(opset_convert_model(call->edit, call->document->rules, target));
+        call_summarize(call, "converted from opset %" PRId64 " to %" PRId64 ", IR version %" PRId64,
+                       from ? from : imported, target, call->model->header->ir_version);
+    }
+    record_versions(call);
+    return STATUS_OK;
+}
+
+static Status run_ir(Call *call)
+{
+    int64_t old = call->model->header->ir_version;
+    TRY(ir_convert(call->edit, arg_int(call, "N", 0)));
+    record_versions(call);
+    call_summarize(call, "IR version %" PRId64 " is now %" PRId64, old, arg_int(call, "N", 0));
+    return STATUS_OK;
+}
+
+static Status run_inline(Call *call)
+{
+    bool all = !arg_given(call, "NODES");
+    NodeList nodes = arg_nodes(call, "NODES");
+    const Graph *scope = call->scope ? call->scope : call->model->main;
+    if (all)
+        EACH_NODE_DEEP (node, scope)
+            TRY(PUSH(call->scratch, &nodes, node));
+    size_t count = 0;
+    TRY(inline_calls(call->edit, nodes, all, &count));
+    if (!all && count == 0)
+        return FAIL(call->job, STATUS_REFUSED,
+                    "none of these nodes calls a local function; `lower` decomposes operators");
+    record_add_int(call->reply, "inlined", (int64_t)count);
+    call_summarize(call, "%s inlined", call_count(call, count, "call"));
+    return STATUS_OK;
+}
+
+/* Records how many nodes of each operator kept an old type, and names the first operators. */
+static Status report_kept(Call *call, NodeList kept)
+{
+    Record *counts = record_add_object(call->reply, "kept");
+    Map seen = {.arena = call->scratch};
+    Buffer names = {.arena = call->scratch};
+    for (size_t i = 0; i < kept.count; i++) {
+        Str op = kept.items[i]->kind->op;
+        Record *count = map_get(&seen, op);
+        if (!count) {
+            NEED(count = record_name(record_add_int(counts, NULL, 0), op));
+            TRY(map_put(&seen, op, count));
+            if (seen.count <= KEPT_OPERATORS_SHOWN)
+                buffer_format(&names, "%s%.*s", seen.count > 1 ? ", " : "", STR_ARG(op));
+        }
+        count->integer++;
+    }
+    Str list = buffer_str(&names);
+    if (kept.count > 0)
+        job_notice(call->job, "the old type remains at %s: %.*s%s",
+                   call_count(call, kept.count, "node"), STR_ARG(list),
+                   seen.count > KEPT_OPERATORS_SHOWN ? " and others" : "");
+    return STATUS_OK;
+}
+
+static Status run_precision(Call *call)
+{
+    PrecisionRequest request = {.target = elem_from_name(arg_word(call, "ELEMTYPE")),
+                                .keep_interface = arg_given(call, "--keep-io"),
+                                .except = arg_nodes(call, "--except")};
+    if (request.target != ELEM_FLOAT16 && request.target != ELEM_FLOAT &&
+        request.target != ELEM_INT32)
+        return FAIL(call->job, STATUS_USAGE, "precision takes float16, float or int32, not '%.*s'",
+                    STR_ARG(arg_word(call, "ELEMTYPE")));
+    PrecisionResult result = {0};
+    TRY(precision_convert(call->edit, &request, &result));
+    record_add_int(call->reply, "converted", (int64_t)result.values);
+    record_add_int(call->reply, "casts", (int64_t)result.casts);
+    call_summarize(call, "%s converted to %s, %s added", call_count(call, result.values, "value"),
+                   elem_name(request.target), call_count(call, result.casts, "cast"));
+    return report_kept(call, result.kept);
+}
+
+static Status run_layout(Call *call)
+{
+    Value *value = arg_value(call, "VALUE");
+    Str name = arg_word(call, "LAYOUT");
+    TRY(layout_convert(call->edit, value,
+                       str_is(name, "nchw") ? LAYOUT_CHANNELS_FIRST : LAYOUT_CHANNELS_LAST));
+    Buffer type = {.arena = call->scratch};
+    type_write(&type, value_stored_type(value));
+    Str text = buffer_str(&type);
+    call_summarize(call, "'%.*s' is now %.*s", STR_ARG(value->name), STR_ARG(text));
+    return STATUS_OK;
+}
+
+static const Command commands[] = {
+    {
+        .name = "opset",
+        .kind = COMMAND_EDITS,
+        .summary = "Convert to another version of the standard operators",
+        .details =
+            "Converts node by node, up or down, inside subgraphs and functions too, and raises "
+            "the IR version to the least that N needs. An operator that N lacks is decomposed, "
+            "and one that onnxed does not know is left alone. A function whose nodes convert only "
+            "for a given call is inlined. Where a node has no equivalent, the command names it "
+            "and changes nothing.\n\n"
+            "--from and --on repair a model whose opset was changed without converting it. With "
+            "--on, only those nodes are converted, and N must be the model's opset. Without "
+            "--from, each is read at the nearest opset that it fits, so a deprecated operator "
+            "becomes its successor.",
+        .example = "opset 13",
+        .params = PARAMS(
+            {"N", PARAM_INT, .help = "from 7 to the newest"},
+            {"--from", PARAM_INT, ARITY_ONE, "M", "the opset that the nodes were written for"},
+            {"--on", PARAM_NODES, ARITY_SOME, "NODES", "convert only these nodes"}, PARAM_IN),
+        .run = run_opset,
+    },
+    {
+        .name = "ir",
+        .kind = COMMAND_EDITS,
+        .summary = "Set the version of the file format",
+        .details = "Refuses a version that is too old for the model's opsets, types or functions. "
+                   "Leaving IR 3 takes the weights out of the inputs, so that they stay "
+                   "constants, and going to it puts them in.",
+        .example = "ir 9",
+        .params = PARAMS({"N", PARAM_INT, .help = "from 3 to the newest"}),
+        .run = run_ir,
+    },
+    {
+        .name = "inline",
+        .kind = COMMAND_EDITS,
+        .summary = "Replace calls of local functions by their bodies",
+        .details = "Without NODES, inlines every call, those in the bodies too. The new nodes "
+                   "are named CALL/NAME, and a function that is no longer called is dropped.",
+        .example = "inline",
+        .params = PARAMS({"NODES", PARAM_NODES, ARITY_ANY, .help = "only these calls"}, PARAM_IN),
+        .run = run_inline,
+    },
+    {
+        .name = "precision",
+        .kind = COMMAND_EDITS,
+        .summary = "Convert the floating-point types, or narrow int64",
+        .details =
+            "An operand keeps its type where its operator takes no other, as do quantisation "
+            "nodes, custom operators and the arithmetic on sizes that leads to such operands. "
+            "Casts join the two kinds, and the reply lists what was kept. Constants beyond the "
+            "range of a floating-point type are clamped, with a notice. A node that reads a "
+            "constant beyond the range of int32 keeps int64. Use `verify` to see what the change "
+            "does to the results.",
+        .example = "precision float16 --keep-io --except op:Softmax",
+        .params =
+            PARAMS({"ELEMTYPE", PARAM_WORD, .help = "float16, float or int32"},
+                   {"--keep-io", PARAM_FLAG, .help = "keep the types of the inputs and outputs"},
+                   {"--except", PARAM_NODES, ARITY_SOME, "NODES", "nodes that keep their types"},
+                   PARAM_IN),
+        .run = run_precision,
+    },
+    {
+        .name = "layout",
+        .kind = COMMAND_EDITS,
+        .summary = "Move the channel axis of an input or output",
+        .details = "Takes the value to have the other layout now, and adds a Transpose. Where the "
+                   "model begins or ends with the opposite one, `simplify` removes both.",
+        .example = "layout image nhwc",
+        .params = PARAMS({"VALUE", PARAM_VALUE, .help = "an input or output of rank 3 or more"},
+                         {"LAYOUT", PARAM_CHOICE, ARITY_ONE, "nchw nhwc", "the new layout"}),
+        .run = run_layout,
+    },
+};
+
+const CommandGroup commands_convert = COMMAND_GROUP("Rewrite", commands);

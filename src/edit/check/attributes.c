@@ -1,6 +1,7 @@
 /* Checks a node's attributes, by themselves and against its schema. */
 #include "base/suggest.h"
 #include "edit/check/checker.h"
+#include "format/notes.h"
 
 #include <inttypes.h>
 
@@ -143,8 +144,10 @@ void check_attributes(Checker *checker, Node *node, const Schema *schema, Severi
             BAD_ATTRIBUTE(checker, node, "an attribute's name is empty or not valid UTF-8");
         else if (schema)
             check_listed(checker, node, schema, attribute, unlisted);
-        else if (attribute->type == ATTR_UNDEFINED)
-            BAD_ATTRIBUTE(checker, node, "attribute '%.*s' has no type", STR_ARG(attribute->name));
+        if (attribute->type == ATTR_UNDEFINED ||
+            (checker->model->header->ir_version > 1 && attribute_lacks_type(attribute)))
+            BAD_ATTRIBUTE(checker, node, "attribute '%.*s' has no type; set it again with `attr`",
+                          STR_ARG(attribute->name));
         if (attribute->reference.size > 0)
             check_reference(checker, node, attribute);
         else

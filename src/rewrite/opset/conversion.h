@@ -1,0 +1,120 @@
+/* One node on its way from one opset to another, and what a step of that way can do to it.
+ *
+ * The node crosses one version of its operator at a time, but the nodes that a step adds around it
+ * are written for the target at once. As with a Builder, the first failure sticks and later calls
+ * do nothing, so steps need no error checks. */
+#ifndef ONNXED_REWRITE_OPSET_CONVERSION_H
+#define ONNXED_REWRITE_OPSET_CONVERSION_H
+
+#include "base/map.h"
+#include "edit/build.h"
+#include "graph/query.h"
+#include "schema/schema.h"
+#include "shape/facts.h"
+
+/* What the conversions of several nodes share. Start with converter_new(). */
+typedef struct {
+    Edit *edit;
+    /* Facts are not refreshed: they describe the model as it was before its imports changed. */
+    bool frozen;
+    PointerMap stand_ins; /* Facts for the values that steps have added. */
+    Map constants;        /* Lists of integers, so that each graph holds each one once. */
+    PointerMap calls;     /* From each function to a NodeList, filled on first use. */
+    SchemaCache schemas;
+    size_t assumed_filled; /* How many Reshape nodes now rely on a size not being 0. */
+} Converter;
+
+typedef struct {
+    Converter *converter;
+    Edit *edit;
+    Arena *arena; /* The model's. */
+    Node *node;
+    const Operator *original;
+    Builder b; /* In front of the node, until an output is intercepted. */
+    int64_t target;
+    ValueList released; /* Former inputs, to be removed if nothing else reads them. */
+} Conversion;
+
+/* A change of spelling or meaning at `version`. Either direction may be NULL. Attributes that
+ * merely come or go with a neutral default, and wider types, need no step. */
+typedef struct {
+    int64_t version;
+    const char *ops;
+    void (*up)(Conversion *c);
+    void (*down)(Conversion *c);
+} Step;
+
+/* Each ends at a version of 0. */
+extern const Step axis_steps[], layer_steps[], math_steps[], resize_steps[], tensor_steps[];
+
+Converter converter_new(Edit *edit, bool frozen);
+/* Converts a node of the default domain that is written for `from` to its graph's opset. */
+MUST_CHECK Status convert_node(Converter *converter, Node *node, int64_t from);
+/* Casts operands whose type the schema lacks to a wider one and back, or refuses. */
+void convert_types(Conversion *c, const Schema *schema);
+/* GroupNormalization-18 is deprecated, so below 21 it becomes other operators. */
+void expand_group_norm(Conversion *c);
+
+bool convert_failed(const Conversion *c);
+void convert_note(Conversion *c, Status status);
+void convert_refuse(Conversion *c, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Attributes. Reading one that refers to a function's attribute refuses. */
+const Attribute *convert_attribute(Conversion *c, const char *name);
+int64_t convert_int(Conversion *c, const char *name, int64_t fallback);
+float convert_float(Conversion *c, const char *name, float fallback);
+IntList convert_ints(Conversion *c, const char *name);
+/* Whether a string attribute, or else `fallback`, is one of the words. */
+bool convert_mode_is(Conversion *c, const char *name, const char *fallback, const char *words);
+void convert_set(Conversion *c, const Attribute *attribute);
+void convert_set_int(Conversion *c, const char *name, int64_t value);
+void convert_set_ints(Conversion *c, const char *name, IntList values);
+void convert_set_string(Conversion *c, const char *name, const char *value);
+void convert_unset(Conversion *c, const char *names); /* Blank-separated. */
+
+/* What is known of the inputs. Sizes, ranks and elements count only if they are firm. */
+const Fact *convert_fact(Conversion *c, const Value *value);
+const Fact *convert_firm_fact(Conversion *c, size_t input); /* Or fact_nothing(). */
+ElemType convert_elem(Conversion *c, size_t input);         /* Refuses if it is unknown. */
+int64_t convert_rank(Conversion *c, size_t input);          /* Likewise. */
+/* Counts an axis of input 0 from the front. `added` is how many more axes the output has. */
+int64_t convert_axis(Conversion *c, int64_t axis, int64_t added);
+bool convert_is_empty(Conversion *c, size_t input); /* Omitted, or without elements. */
+bool convert_get_ints(Conversion *c, size_t input, IntList *values);
+IntList convert_need_ints(Conversion *c, size_t input, const char *name); /* Or refuses. */
+/* The elements of a small constant, or NULL. */
+const double *convert_get_reals(Conversion *c, size_t input, size_t *count);
+/* The same for a single number that a float attribute can hold exactly. */
+bool convert_get_float(Conversion *c, size_t input, float *value);
+
+/* Changes. */
+Value *convert_input(const Conversion *c, size_t input); /* Refuses nothing; may be NULL. */
+void convert_set_input(Conversion *c, size_t input, Value *value);
+/* The same for a value with the element type and rank of the one that it replaces. */
+void convert_wrap_input(Conversion *c, size_t input, Value *value);
+void convert_keep_inputs(Conversion *c, size_t count);
+void convert_keep_outputs(Conversion *c, size_t count); /* Refuses if a later one is read. */
+void convert_set_op(Conversion *c, const char *op);
+/* An int or ints attribute becomes an int64 vector at that input, and the reverse. */
+void convert_ints_to_input(Conversion *c, const char *name, size_t input);
+void convert_input_to_ints(Conversion *c, size_t input, const char *name);
+
+/* To work on a result: intercept it, build on `inner`, and deliver what is to be the result. */
+typedef struct {
+    Value *inner, *outer;
+} Intercept;
+
+Intercept convert_intercept(Conversion *c, size_t output);
+void convert_deliver(Conversion *c, Intercept intercept, Value *result);
+/* Removes the node. The results, one for each output, come from nodes that the step has built. */
+void convert_replace(Conversion *c, ValueList results);
+
+/* Building. */
+IntList convert_new_ints(Conversion *c, size_t count, int64_t fill); /* Empty on failure. */
+Value *convert_constant(Conversion *c, IntList values);
+Value *convert_reals(Conversion *c, ElemType elem, const double *values, size_t count);
+Value *convert_transpose(Conversion *c, Value *input, IntList perm);
+Value *convert_gather(Conversion *c, Value *input, int64_t axis, IntList indices);
+Value *convert_concat(Conversion *c, ValueList vectors);
+
+#endif

@@ -1,0 +1,267 @@
+/* Steps for the layers of networks: softmax, pooling, normalisation, dropout and recurrence. */
+#include "rewrite/opset/conversion.h"
+
+#define SOFTMAXES "Hardmax LogSoftmax Softmax"
+
+enum { OPSET_WITH_ALLOWZERO = 14, CHANNEL_LIMIT = 1 << 20, WINDOW_LIMIT = 1 << 20 };
+
+/* Whether every axis after `axis` is known to have size 1, as is so if there is none. */
+static bool is_last_axis(Conversion *c, int64_t axis)
+{
+    const Fact *input = convert_firm_fact(c, 0);
+    if (axis == -1 || input->rank == RANK_UNKNOWN || axis < -input->rank || axis >= input->rank)
+        return axis == -1;
+    for (int64_t later = (axis < 0 ? axis + input->rank : axis) + 1; later < input->rank; later++)
+        if (!dim_is(input->dims[later], 1))
+            return false;
+    return true;
+}
+
+static Value *build_reshape_like(Conversion *c, Value *value, Value *model)
+{
+    ValueList inputs = VALUES(value, BUILD(&c->b, "Shape", model));
+    if (c->target < OPSET_WITH_ALLOWZERO)
+        return build_value(&c->b, "Reshape", inputs, NO_ATTRIBUTES);
+    return build_value(&c->b, "Reshape", inputs,
+                       ATTRIBUTES(attribute_int(c->arena, "allowzero", 1)));
+}
+
+/* Below 13, the axis and all those after it are normalised together. */
+static void softmax_up(Conversion *c)
+{
+    int64_t axis = convert_int(c, "axis", 1);
+    if (is_last_axis(c, axis)) {
+        convert_set_int(c, "axis", axis);
+        return;
+    }
+    Value *input = convert_input(c, 0);
+    AttributeList at_axis = ATTRIBUTES(attribute_int(c->arena, "axis", axis));
+    convert_set_input(c, 0, build_value(&c->b, "Flatten", VALUES(input), at_axis));
+    convert_set_int(c, "axis", 1);
+    Intercept result = convert_intercept(c, 0);
+    convert_deliver(c, result, build_reshape_like(c, result.inner, input));
+}
+
+static void softmax_down(Conversion *c)
+{
+    int64_t axis = convert_int(c, "axis", -1);
+    if (is_last_axis(c, axis)) {
+        convert_set_int(c, "axis", axis);
+        return;
+    }
+    int64_t last = convert_rank(c, 0) - 1;
+    axis = convert_axis(c, axis, 0);
+    if (axis > last)
+        convert_refuse(c, "its axis is beyond the rank of its input");
+    IntList swap = convert_new_ints(c, (size_t)(last + 1), 0);
+    for (int64_t i = 0; i < (int64_t)swap.count; i++)
+        swap.items[i] = i == axis ? last : i == last ? axis : i;
+    convert_wrap_input(c, 0, convert_transpose(c, convert_input(c, 0), swap));
+    convert_set_int(c, "axis", last);
+    Intercept result = convert_intercept(c, 0);
+    convert_deliver(c, result, convert_transpose(c, result.inner, swap));
+}
+
+static void drop_plain_dilations(Conversion *c)
+{
+    IntList dilations = convert_ints(c, "dilations");
+    for (size_t i = 0; i < dilations.count; i++)
+        if (dilations.items[i] != 1)
+            return;
+    convert_unset(c, "dilations");
+}
+
+static int64_t window_item(Conversion *c, const char *name, size_t index, int64_t fallback)
+{
+    IntList list = convert_ints(c, name);
+    int64_t item = index < list.count ? list.items[index] : fallback;
+    if (item < 0 || item > WINDOW_LIMIT)
+        convert_refuse(c, "its attribute '%s' is out of range", name);
+    return convert_failed(c) ? fallback : item;
+}
+
+/* The padding at the end of an axis with which rounding down gives the windows of ceil_mode. */
+typedef struct {
+    int64_t given, needed;
+    bool drops_window; /* Rounding up could start a window in the padding, and 22 leaves it out. */
+} EndPadding;
+
+static EndPadding end_padding(Conversion *c, size_t axis, size_t axes)
+{
+    int64_t kernel = window_item(c, "kernel_shape", axis, 1);
+    int64_t reach = (kernel - 1) * window_item(c, "dilations", axis, 1);
+    int64_t given = window_item(c, "pads", axes + axis, 0);
+    int64_t rounded = given + window_item(c, "strides", axis, 1) - 1;
+    return (EndPadding){given, rounded > reach ? reach : rounded, rounded > reach};
+}
+
+static void ceil_mode_to_padding(Conversion *c)
+{
+    if (!convert_int(c, "ceil_mode", 0))
+        return;
+    if (!convert_mode_is(c, "auto_pad", "NOTSET", "NOTSET"))
+        convert_refuse(c, "ceil_mode with auto_pad has no equivalent there");
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    IntList pads = convert_new_ints(c, 2 * axes, 0);
+    for (size_t i = 0; i < pads.count / 2; i++) {
+        EndPadding end = end_padding(c, i, axes);
+        if (end.needed != end.given && (convert_int(c, "count_include_pad", 0) ||
+                                        end.needed >= window_item(c, "kernel_shape", i, 1)))
+            convert_refuse(c, "no padding gives its ceil_mode there");
+        pads.items[i] = window_item(c, "pads", i, 0);
+        pads.items[axes + i] = end.needed;
+    }
+    convert_set_ints(c, "pads", pads);
+    convert_unset(c, "ceil_mode");
+}
+
+static void last_window_down(Conversion *c)
+{
+    if (!node_attribute(c->node, "ceil_mode") || !convert_int(c, "ceil_mode", 0))
+        return;
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    for (size_t i = 0; i < axes; i++)
+        if (end_padding(c, i, axes).drops_window)
+            ceil_mode_to_padding(c);
+}
+
+static void batch_norm_up(Conversion *c)
+{
+    for (size_t i = 1; i < c->node->outputs.count; i++)
+        if (node_output(c->node, i))
+            convert_refuse(c, "it is in training mode, whose outputs differ there");
+    convert_keep_outputs(c, 1);
+}
+
+void expand_group_norm(Conversion *c)
+{
+    Value *input = convert_input(c, 0);
+    int64_t groups = convert_int(c, "num_groups", 1);
+    if (dim_equal(fact_dim(convert_firm_fact(c, 1), 0), dim_of(groups)) == TRUTH_NO)
+        convert_refuse(c, "its scale is not one for each group; use `opset 21`");
+    Value *grouped = BUILD(&c->b, "Reshape", input, convert_constant(c, INTS(0, groups, -1)));
+    const Attribute *epsilon = node_attribute(c->node, "epsilon");
+    Value *normal = build_value(&c->b, "InstanceNormalization",
+                                VALUES(grouped, convert_input(c, 1), convert_input(c, 2)),
+                                epsilon ? ATTRIBUTES(epsilon) : NO_ATTRIBUTES);
+    convert_replace(c, VALUES(build_reshape_like(c, normal, input)));
+}
+
+static Value *repeat_for_channels(Conversion *c, size_t input, int64_t groups, Dim channels)
+{
+    size_t count = 0;
+    const double *values = convert_get_reals(c, input, &count);
+    if (values && count == (size_t)groups && dim_is_constant(channels) &&
+        channels.offset <= CHANNEL_LIMIT && channels.offset % groups == 0) {
+        size_t total = (size_t)channels.offset;
+        double *repeated = NEW_ARRAY(c->edit->scratch, double, total);
+        convert_note(c, repeated ? STATUS_OK : STATUS_NO_MEMORY);
+        for (size_t i = 0; repeated && i < total; i++)
+            repeated[i] = values[i / (total / count)];
+        return convert_reals(c, convert_elem(c, input), repeated, total);
+    }
+    Value *size = build_size(&c->b, convert_input(c, 0), 1);
+    Value *per_group = BUILD(&c->b, "Div", size, convert_constant(c, INTS(groups)));
+    Value *column = build_unsqueeze(&c->b, convert_input(c, input), INTS(1));
+    return BUILD(&c->b, "Reshape", BUILD(&c->b, "Expand", column, per_group), size);
+}
+
+/* Version 18 scales each group, and 21 each channel. */
+static void group_norm_up(Conversion *c)
+{
+    int64_t groups = convert_int(c, "num_groups", 0);
+    if (groups < 1) {
+        convert_refuse(c, "num_groups must be positive");
+        return;
+    }
+    Dim channels = fact_dim(convert_firm_fact(c, 0), 1);
+    for (size_t i = 1; i <= 2; i++)
+        if (dim_equal(fact_dim(convert_firm_fact(c, i), 0), channels) != TRUTH_YES)
+            convert_set_input(c, i, repeat_for_channels(c, i, groups, channels));
+    if (convert_fact(c, convert_input(c, 0))->elem == ELEM_DOUBLE)
+        convert_set_int(c, "stash_type", ELEM_DOUBLE);
+}
+
+static void drop_mask(Conversion *c)
+{
+    convert_keep_outputs(c, 1);
+}
+
+static void dropout_up(Conversion *c)
+{
+    if (convert_attribute(c, "ratio"))
+        convert_set_input(c, 1, build_scalar(&c->b, ELEM_FLOAT, convert_float(c, "ratio", 0)));
+    convert_unset(c, "ratio");
+}
+
+static void dropout_down(Conversion *c)
+{
+    IntList training = convert_input(c, 2) ? convert_need_ints(c, 2, "training_mode") : INTS(0);
+    if (training.count != 1 || training.items[0] != 0)
+        convert_refuse(c, "training mode needs opset 12");
+    /* Older versions do not say what the mask holds outside training. */
+    if (node_output(c->node, 1)) {
+        const Tensor *kept = tensor_from_ints(c->arena, ELEM_BOOL, INTS(1), (int64_t[]){1});
+        Value *same = BUILD(&c->b, "Identity", convert_input(c, 0));
+        Value *shape = BUILD(&c->b, "Shape", convert_input(c, 0));
+        AttributeList filled = ATTRIBUTES(attribute_tensor(c->arena, "value", kept));
+        Value *mask = build_value(&c->b, "ConstantOfShape", VALUES(shape), filled);
+        convert_replace(c, VALUES(same, mask));
+        return;
+    }
+    float ratio = 0;
+    if (convert_get_float(c, 1, &ratio))
+        convert_set(c, attribute_float(c->arena, "ratio", ratio));
+    convert_unset(c, "seed");
+    convert_keep_inputs(c, 1);
+}
+
+/* With layout=1 the batch comes first: in X, in the states at inputs 5 and 6, and in each output.
+ */
+static void recurrent_down(Conversion *c)
+{
+    static const size_t batched_inputs[] = {0, 5, 6};
+    if (!convert_int(c, "layout", 0))
+        return;
+    convert_unset(c, "layout");
+    for (size_t i = 0; i < COUNT_OF(batched_inputs); i++) {
+        Value *input = convert_input(c, batched_inputs[i]);
+        if (input)
+            convert_wrap_input(c, batched_inputs[i], convert_transpose(c, input, INTS(1, 0, 2)));
+    }
+    for (size_t i = 0; i < c->node->outputs.count; i++) {
+        if (!node_output(c->node, i))
+            continue;
+        IntList perm = i == 0 ? INTS(2, 0, 1, 3) : INTS(1, 0, 2);
+        Intercept result = convert_intercept(c, i);
+        convert_deliver(c, result, convert_transpose(c, result.inner, perm));
+    }
+}
+
+/* From 24, a mask that is shorter than the keys is padded. */
+static void attention_mask_down(Conversion *c)
+{
+    if (!convert_input(c, 3))
+        return;
+    Dim keys = fact_dim(convert_firm_fact(c, 1), -2);
+    if (convert_input(c, 4))
+        keys = dim_add(keys, fact_dim(convert_firm_fact(c, 4), -2));
+    if (dim_equal(fact_dim(convert_firm_fact(c, 3), -1), keys) == TRUTH_NO)
+        convert_refuse(c, "a mask that is shorter than the keys needs opset 24");
+}
+
+const Step layer_steps[] = {
+    {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
+    {10, "Dropout", drop_mask, drop_mask},
+    {10, "MaxPool", NULL, drop_plain_dilations},
+    {12, "Dropout", dropout_up, dropout_down},
+    {13, SOFTMAXES, softmax_up, softmax_down},
+    {14, "BatchNormalization", batch_norm_up, NULL},
+    {14, "GRU LSTM RNN", NULL, recurrent_down},
+    {18, "LpPool", NULL, drop_plain_dilations},
+    {19, "AveragePool", NULL, drop_plain_dilations},
+    {21, "GroupNormalization", group_norm_up, NULL},
+    {22, "AveragePool LpPool MaxPool", NULL, last_window_down},
+    {24, "Attention", NULL, attention_mask_down},
+    {0},
+};

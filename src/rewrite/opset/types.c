@@ -1,0 +1,121 @@
+/* Deals with element types that an operator lacks at the target: where a wider type gives the same
+ * results, the node works in that one. */
+#include "rewrite/opset/conversion.h"
+
+#include "edit/operands.h"
+
+/* Their results are elements of their inputs or follow from comparing them, so any type that holds
+ * the same numbers will do. */
+#define SELECTING_OPS "Clip Equal Flatten Greater Less Max MaxPool Min Pad Relu"
+/* Narrowing their results wraps around, as they do. */
+#define WRAPPING_OPS "Add Div Mul Sub"
+/* Their types are set by attributes, or are what they are about. */
+#define TYPED_OPS                                                                                  \
+    "Bernoulli BitCast Cast CastLike Constant ConstantOfShape EyeLike RandomNormal "               \
+    "RandomNormalLike RandomUniform RandomUniformLike"
+
+static ElemType first_allowed(const Formal *formal, ElemType first, ElemType second)
+{
+    if (formal_allows(formal, FORM_TENSOR, first))
+        return first;
+    return formal_allows(formal, FORM_TENSOR, second) ? second : ELEM_UNDEFINED;
+}
+
+static ElemType wider_type(const Node *node, const Formal *formal, ElemType elem)
+{
+    bool small_integer = elem_is_integer(elem) && (elem_bits(elem) == 8 || elem_bits(elem) == 16);
+    if (node_is(node, TYPED_OPS) || node_subgraph(node, 0))
+        return ELEM_UNDEFINED;
+    if (elem == ELEM_FLOAT16 || elem == ELEM_BFLOAT16)
+        return first_allowed(formal, ELEM_FLOAT, ELEM_UNDEFINED);
+    if (elem == ELEM_BOOL && node_is(node, "ReduceMax ReduceMin"))
+        return first_allowed(formal, ELEM_UINT8, ELEM_UNDEFINED);
+    if ((small_integer || elem == ELEM_BOOL) && node_is(node, SELECTING_OPS))
+        return first_allowed(formal, ELEM_FLOAT, ELEM_INT32);
+    if (small_integer && node_is(node, WRAPPING_OPS))
+        return first_allowed(formal, ELEM_INT32, ELEM_UNDEFINED);
+    if (elem == ELEM_INT32 && node_is(node, SELECTING_OPS " GatherND ScatterND"))
+        return first_allowed(formal, ELEM_INT64, ELEM_DOUBLE);
+    return ELEM_UNDEFINED;
+}
+
+static bool shares_type(const Formal *a, const Formal *b)
+{
+    return a == b || (b && a->parameter != 0 && a->parameter == b->parameter);
+}
+
+/* Marks a value that has been widened, so that it is not looked at again. */
+static void forget_type(Conversion *c, const Value *value)
+{
+    static const Fact widened = {.kind = TYPE_UNKNOWN, .rank = RANK_UNKNOWN};
+    if (!convert_failed(c))
+        convert_note(c, pointer_map_put(&c->converter->stand_ins, value, (void *)&widened));
+}
+
+static void widen(Conversion *c, const Schema *schema, const Formal *formal, ElemType narrow,
+                  ElemType wide)
+{
+    for (size_t i = 0; i < c->node->inputs.count; i++) {
+        if (!convert_input(c, i) || !shares_type(formal, schema_input(schema, i)))
+            continue;
+        convert_set_input(c, i, build_cast(&c->b, convert_input(c, i), wide));
+        forget_type(c, convert_input(c, i));
+    }
+    for (size_t i = 0; i < c->node->outputs.count; i++) {
+        if (!node_output(c->node, i) || !shares_type(formal, schema_output(schema, i)))
+            continue;
+        Intercept result = convert_intercept(c, i);
+        forget_type(c, result.inner);
+        convert_deliver(c, result, build_cast(&c->b, result.inner, narrow));
+    }
+}
+
+static void refuse_type(Conversion *c, const Value *value, const Fact *fact)
+{
+    Str type = fact->kind == TYPE_TENSOR ? str_from(elem_name(fact->elem))
+                                         : fact_text(c->edit->scratch, fact);
+    convert_refuse(c, "'%.*s' is %.*s, which the operator does not take there",
+                   STR_ARG(value->name), STR_ARG(type));
+}
+
+static bool can_cast(const Conversion *c, ElemType elem)
+{
+    const Schema *cast = schema_find(STR(""), STR("Cast"), c->target);
+    return formal_allows(schema_input(cast, 0), FORM_TENSOR, elem);
+}
+
+static void fit_input(Conversion *c, const Schema *schema, size_t input)
+{
+    const Value *value = convert_input(c, input);
+    const Formal *formal = schema_input(schema, input);
+    const Fact *fact = convert_fact(c, value);
+    if (formal_accepts(formal, fact))
+        return;
+    ElemType wide = wider_type(c->node, formal, fact->elem);
+    bool quantizes = node_is(c->node, "QuantizeLinear DequantizeLinear");
+    if (fact->kind != TYPE_TENSOR || wide == ELEM_UNDEFINED || quantizes ||
+        !can_cast(c, fact->elem))
+        refuse_type(c, value, fact);
+    else
+        widen(c, schema, formal, fact->elem, wide);
+}
+
+void convert_types(Conversion *c, const Schema *schema)
+{
+    size_t inputs = c->node->inputs.count;
+    for (size_t i = 0; i < inputs && !convert_failed(c); i++)
+        fit_input(c, schema, i);
+
+    const Fact *bound[SCHEMA_PARAMETER_LIMIT] = {0};
+    for (size_t i = 0; i < inputs + c->node->outputs.count && !convert_failed(c); i++) {
+        const Value *value = i < inputs ? convert_input(c, i) : node_output(c->node, i - inputs);
+        const Formal *formal =
+            i < inputs ? schema_input(schema, i) : schema_output(schema, i - inputs);
+        const Fact *fact = convert_fact(c, value);
+        if (!formal_accepts(formal, fact) ||
+            (formal->parameter != 0 && fact_types_differ(bound[formal->parameter], fact)))
+            refuse_type(c, value, fact);
+        if (fact->kind != TYPE_UNKNOWN)
+            bound[formal->parameter] = fact;
+    }
+}

@@ -1,0 +1,264 @@
+/* The changes that a step can make to its node, and the nodes that it can build around it. */
+#include "rewrite/opset/conversion.h"
+
+#include "base/buffer.h"
+
+enum { OPSET_WITH_PLAIN_CONSTANTS = 12 };
+
+#define CHANGE(c, call)                                                                            \
+    do {                                                                                           \
+        if (!convert_failed(c))                                                                    \
+            (c)->b.status = (call);                                                                \
+    } while (0)
+
+void convert_set(Conversion *c, const Attribute *attribute)
+{
+    CHANGE(c, node_set_attribute(c->edit, c->node, attribute));
+}
+
+void convert_set_int(Conversion *c, const char *name, int64_t value)
+{
+    convert_set(c, attribute_int(c->arena, name, value));
+}
+
+void convert_set_ints(Conversion *c, const char *name, IntList values)
+{
+    convert_set(c, attribute_ints(c->arena, name, values));
+}
+
+void convert_set_string(Conversion *c, const char *name, const char *value)
+{
+    convert_set(c, attribute_string(c->arena, name, str_from(value)));
+}
+
+void convert_unset(Conversion *c, const char *names)
+{
+    Str rest = str_from(names);
+    for (Str name; str_next(&rest, ' ', &name);)
+        if (attributes_find(c->node->attributes, name))
+            CHANGE(c, node_unset_attribute(c->edit, c->node, name));
+}
+
+static void release_inputs(Conversion *c, size_t start, size_t end)
+{
+    for (size_t i = start; i < end; i++)
+        if (convert_input(c, i))
+            CHANGE(c, PUSH(c->edit->scratch, &c->released, convert_input(c, i)));
+}
+
+void convert_set_input(Conversion *c, size_t input, Value *value)
+{
+    release_inputs(c, input, input + 1);
+    CHANGE(c, node_set_input(c->edit, c->node, input, value));
+}
+
+/* Notes that `value` has the type and rank of `model`, whatever its sizes and elements. */
+static void add_stand_in(Conversion *c, const Value *value, const Value *model)
+{
+    if (convert_failed(c) || !c->converter->frozen)
+        return;
+    const Fact *known = convert_fact(c, model);
+    Fact *fact = NEW(c->edit->scratch, Fact);
+    Dim *dims = NEW_ARRAY(c->edit->scratch, Dim, known->rank > 0 ? (size_t)known->rank : 0);
+    if (!fact || !dims) {
+        convert_note(c, STATUS_NO_MEMORY);
+        return;
+    }
+    for (int i = 0; i < known->rank; i++)
+        dims[i] = dim_unknown();
+    *fact = *known;
+    fact->dims = dims;
+    fact->elements = NULL;
+    CHANGE(c, pointer_map_put(&c->converter->stand_ins, value, fact));
+}
+
+void convert_wrap_input(Conversion *c, size_t input, Value *value)
+{
+    add_stand_in(c, value, convert_input(c, input));
+    convert_set_input(c, input, value);
+}
+
+void convert_keep_inputs(Conversion *c, size_t count)
+{
+    if (c->node->inputs.count <= count)
+        return;
+    release_inputs(c, count, c->node->inputs.count);
+    ValueList kept = {0};
+    for (size_t i = 0; i < count; i++)
+        CHANGE(c, PUSH(c->edit->scratch, &kept, convert_input(c, i)));
+    CHANGE(c, node_set_inputs(c->edit, c->node, kept));
+}
+
+void convert_keep_outputs(Conversion *c, size_t count)
+{
+    ValueArray outputs = c->node->outputs;
+    if (outputs.count <= count)
+        return;
+    ValueList kept = {0};
+    for (size_t i = 0; i < count; i++)
+        CHANGE(c, PUSH(c->edit->scratch, &kept, outputs.items[i]));
+    CHANGE(c, node_set_outputs(c->edit, c->node, kept));
+    for (size_t i = count; i < outputs.count; i++) {
+        Value *output = outputs.items[i];
+        if (output && (output->first_use || !c->converter->frozen))
+            convert_refuse(c, "its output '%.*s' has no counterpart there", STR_ARG(output->name));
+        else if (output)
+            CHANGE(c, value_remove(c->edit, output));
+    }
+}
+
+void convert_set_op(Conversion *c, const char *op)
+{
+    Operator kind = {.op = str_from(op), .domain = c->node->kind->domain};
+    CHANGE(c, node_set_operator(c->edit, c->node, kind));
+}
+
+static Status collect_calls(Converter *converter)
+{
+    Arena *scratch = converter->edit->scratch;
+    EACH_MODEL_NODE (node, converter->edit->model) {
+        const Function *function = node_function(node);
+        if (!function)
+            continue;
+        NodeList *calls = pointer_map_get(&converter->calls, function);
+        if (!calls) {
+            NEED(calls = NEW(scratch, NodeList));
+            TRY(pointer_map_put(&converter->calls, function, calls));
+        }
+        TRY(PUSH(scratch, calls, node));
+    }
+    return STATUS_OK;
+}
+
+/* Whether every call of the node's function gives a value to the attribute. */
+static bool is_always_bound(Conversion *c, Str name)
+{
+    const Function *function = graph_root(c->node->graph)->function;
+    if (c->converter->calls.count == 0)
+        CHANGE(c, collect_calls(c->converter));
+    const NodeList *calls = pointer_map_get(&c->converter->calls, function);
+    for (size_t i = 0; calls && i < calls->count; i++) {
+        const Attribute *given = attributes_find(calls->items[i]->attributes, name);
+        if (given ? given->reference.size > 0 : !attributes_find(function->defaults, name))
+            return false;
+    }
+    return function != NULL;
+}
+
+void convert_ints_to_input(Conversion *c, const char *name, size_t input)
+{
+    const Attribute *attribute = node_attribute(c->node, name);
+    if (!attribute)
+        return;
+    Value *value = NULL;
+    if (attribute->reference.size > 0 && attribute->type == ATTR_INTS &&
+        c->target >= OPSET_WITH_PLAIN_CONSTANTS && is_always_bound(c, attribute->reference)) {
+        const Attribute *moved = attribute_renamed(c->arena, attribute, STR("value_ints"));
+        value = build_value(&c->b, "Constant", (ValueList){0}, ATTRIBUTES(moved));
+    } else if (attribute->type == ATTR_INT) {
+        value = convert_constant(c, INTS(convert_int(c, name, 0)));
+    } else {
+        value = convert_constant(c, convert_ints(c, name));
+    }
+    convert_set_input(c, input, value);
+    convert_unset(c, name);
+}
+
+void convert_input_to_ints(Conversion *c, size_t input, const char *name)
+{
+    if (!convert_input(c, input))
+        return;
+    IntList values = convert_need_ints(c, input, name);
+    if (values.count > 0)
+        convert_set_ints(c, name, values);
+}
+
+Intercept convert_intercept(Conversion *c, size_t output)
+{
+    Intercept intercept = {.outer = node_output(c->node, output)};
+    if (!intercept.outer) {
+        convert_refuse(c, "output %zu is missing", output);
+        return intercept;
+    }
+    Str stem = str_format(c->edit->scratch, "%.*s_raw", STR_ARG(intercept.outer->name));
+    CHANGE(c, value_create_fresh(c->edit, c->node->graph, stem, &intercept.inner));
+    add_stand_in(c, intercept.inner, intercept.outer);
+    CHANGE(c, node_set_output(c->edit, c->node, output, intercept.inner));
+    c->b.place = place_after(c->node);
+    return intercept;
+}
+
+/* Defines `output` as `result` is defined, and removes that. */
+static void hand_over(Conversion *c, Value *result, Value *output)
+{
+    CHANGE(c, result->producer ? node_set_output(c->edit, result->producer, 0, output)
+                               : value_set_initializer(c->edit, output, result->initializer));
+    CHANGE(c, value_remove(c->edit, result));
+}
+
+void convert_deliver(Conversion *c, Intercept intercept, Value *result)
+{
+    hand_over(c, result, intercept.outer);
+    c->b.place = place_before(c->node);
+}
+
+void convert_replace(Conversion *c, ValueList results)
+{
+    release_inputs(c, 0, c->node->inputs.count);
+    for (size_t i = 0; i < results.count; i++) {
+        Value *output = node_output(c->node, i);
+        if (!output) {
+            CHANGE(c, PUSH(c->edit->scratch, &c->released, results.items[i]));
+            continue;
+        }
+        CHANGE(c, node_set_output(c->edit, c->node, i, NULL));
+        hand_over(c, results.items[i], output);
+    }
+    CHANGE(c, node_remove(c->edit, c->node));
+}
+
+IntList convert_new_ints(Conversion *c, size_t count, int64_t fill)
+{
+    int64_t *items = NEW_ARRAY(c->edit->scratch, int64_t, count);
+    convert_note(c, items ? STATUS_OK : STATUS_NO_MEMORY);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = fill;
+    return (IntList){items, items ? count : 0, 0};
+}
+
+Value *convert_constant(Conversion *c, IntList values)
+{
+    Buffer key = {.arena = c->edit->scratch};
+    buffer_format(&key, "%p", (void *)c->node->graph);
+    buffer_add(&key, (Str){(const char *)values.items, values.count * sizeof(int64_t)});
+    Value *value = map_get(&c->converter->constants, buffer_str(&key));
+    if (value && value->graph && (!value->producer || value->producer->order < c->node->order))
+        return value;
+    value = build_ints(&c->b, values);
+    CHANGE(c, map_put(&c->converter->constants, buffer_str(&key), value));
+    return value;
+}
+
+Value *convert_reals(Conversion *c, ElemType elem, const double *values, size_t count)
+{
+    if (convert_failed(c))
+        return NULL;
+    return build_constant(&c->b, tensor_from_doubles(c->arena, elem, INTS((int64_t)count), values));
+}
+
+Value *convert_transpose(Conversion *c, Value *input, IntList perm)
+{
+    return build_value(&c->b, "Transpose", VALUES(input),
+                       ATTRIBUTES(attribute_ints(c->arena, "perm", perm)));
+}
+
+Value *convert_gather(Conversion *c, Value *input, int64_t axis, IntList indices)
+{
+    return build_value(&c->b, "Gather", VALUES(input, convert_constant(c, indices)),
+                       ATTRIBUTES(attribute_int(c->arena, "axis", axis)));
+}
+
+Value *convert_concat(Conversion *c, ValueList vectors)
+{
+    return build_value(&c->b, "Concat", vectors, ATTRIBUTES(attribute_int(c->arena, "axis", 0)));
+}

@@ -1,0 +1,313 @@
+/* Decides what takes the new type. A node converts all the operands that its schema lets it, or
+ * none. Values that cross into a subgraph or function always convert. */
+#include "rewrite/precision/plan.h"
+
+#include "graph/query.h"
+#include "rewrite/inline.h"
+
+/* Their results would change by more than rounding, or runtimes lack the other kernels. */
+#define FIXED_OPS "BitCast DequantizeLinear DynamicQuantizeLinear OneHot QuantizeLinear Unique"
+
+static const Fact *fact_of(const PrecisionPlan *plan, const Value *value)
+{
+    return facts_of(plan->edit->facts, value);
+}
+
+static bool narrows_integers(const PrecisionPlan *plan)
+{
+    return plan->target == ELEM_INT32;
+}
+
+static const Schema *schema_of(PrecisionPlan *plan, const Node *node)
+{
+    return schema_cached(&plan->schemas, node->kind, node_opset(node));
+}
+
+static bool is_container(const Fact *fact)
+{
+    return fact->kind == TYPE_SEQUENCE || fact->kind == TYPE_OPTIONAL;
+}
+
+/* A container cannot be cast. Those of floats all convert, and those of integers all stay. */
+ElemType precision_old_elem(const PrecisionPlan *plan, const Value *value)
+{
+    const Fact *fact = fact_of(plan, value);
+    while (is_container(fact) && !narrows_integers(plan))
+        fact = fact->inner;
+    ElemType elem = fact->kind == TYPE_TENSOR ? fact->elem : ELEM_UNDEFINED;
+    if (narrows_integers(plan))
+        return elem == ELEM_INT64 ? elem : ELEM_UNDEFINED;
+    return elem != plan->target && elem_is_float(elem) && elem_bits(elem) >= 16 ? elem
+                                                                                : ELEM_UNDEFINED;
+}
+
+const Tensor *precision_constant(const PrecisionPlan *plan, const Value *value)
+{
+    if (value->input || (value->producer && id_set_has(&plan->staying, value->producer->id)))
+        return NULL;
+    const Tensor *tensor = value_constant(plan->edit->arena, value);
+    return tensor && !tensor->sparse_values ? tensor : NULL;
+}
+
+const char *precision_type_attribute(PrecisionPlan *plan, const Node *node)
+{
+    static const char *const names[] = {"to", "dtype", "output_datatype"};
+    const Schema *schema = schema_of(plan, node);
+    for (size_t i = 0; schema && i < COUNT_OF(names); i++)
+        if (schema_holds_elem(schema, str_from(names[i])))
+            return names[i];
+    return node_is(node, "ConstantOfShape") ? "value" : NULL;
+}
+
+static bool is_boundary(const Node *node)
+{
+    return node_function(node) || node_is(node, "If Loop Scan SequenceMap");
+}
+
+static bool allows_target(const PrecisionPlan *plan, const Formal *formal)
+{
+    for (int form = FORM_TENSOR; formal && form <= FORM_OPTIONAL_SEQUENCE; form++)
+        if (formal_allows(formal, (TypeForm)form, plan->target))
+            return true;
+    return false;
+}
+
+static bool input_can_convert(PrecisionPlan *plan, const Node *node, size_t index)
+{
+    if (node_function(node))
+        return true;
+    const Schema *schema = schema_of(plan, node);
+    /* The region of a Resize is a coordinate, like its scales. */
+    return schema && allows_target(plan, schema_input(schema, index)) &&
+           !(index > 0 && node_is(node, "Resize"));
+}
+
+static bool has_container(const PrecisionPlan *plan, const Node *node)
+{
+    return is_container(fact_of(plan, node_input(node, 0))) ||
+           is_container(fact_of(plan, node_output(node, 0)));
+}
+
+/* An output converts only if an input or an attribute can make it. */
+static bool output_can_convert(PrecisionPlan *plan, const Node *node, size_t index)
+{
+    if (is_boundary(node))
+        return true;
+    const Schema *schema = schema_of(plan, node);
+    const Formal *formal = schema ? schema_output(schema, index) : NULL;
+    if (!allows_target(plan, formal))
+        return false;
+    for (size_t i = 0; formal->parameter != 0 && i < schema->input_count; i++)
+        if (schema_input(schema, i)->parameter == formal->parameter)
+            return true;
+    return has_container(plan, node) || (index == 0 && precision_type_attribute(plan, node));
+}
+
+static bool ports_convert(const PrecisionPlan *plan, const Graph *graph)
+{
+    if (graph->owner)
+        return !id_set_has(&plan->staying, graph->owner->id);
+    return graph->function || !plan->keep_interface;
+}
+
+bool precision_yields_new(PrecisionPlan *plan, const Value *value)
+{
+    const Node *producer = value->producer;
+    if (producer)
+        return !id_set_has(&plan->staying, producer->id) &&
+               output_can_convert(plan, producer, value_output_index(value));
+    const Graph *graph = value->graph;
+    bool counts_iterations =
+        value->input && node_is(graph->owner, "Loop") && graph->inputs.items[0] == value;
+    return value->input && !counts_iterations && ports_convert(plan, graph) &&
+           !(value->initializer && value->initializer->sparse_values);
+}
+
+Want precision_want(PrecisionPlan *plan, const Use *use)
+{
+    const Node *node = use->node;
+    if (!node)
+        return ports_convert(plan, use_graph(use)) ? WANT_NEW : WANT_OLD;
+    if (node_is(node, "Shape Size"))
+        return WANT_EITHER;
+    if (id_set_has(&plan->staying, node->id))
+        return node_is(node, "Cast") && !value_is_constant(use->value) ? WANT_EITHER : WANT_OLD;
+    if (node_is(node, "Cast"))
+        return WANT_EITHER;
+    return input_can_convert(plan, node, use_index(use)) ? WANT_NEW : WANT_OLD;
+}
+
+/* A short vector or a number, as sizes, scales and bounds are. */
+static bool is_size_like(const Fact *fact)
+{
+    int64_t count = 0;
+    return fact->kind == TYPE_TENSOR && fact->rank != RANK_UNKNOWN && fact->rank <= 1 &&
+           dim_get(fact_size(fact), &count) && count <= FACT_MAX_ELEMENTS;
+}
+
+static Status pin(PrecisionPlan *plan, Value *value)
+{
+    if (!value || !precision_old_elem(plan, value) || !is_size_like(fact_of(plan, value)) ||
+        value_is_constant(value) || id_set_has(&plan->pinned, value->id))
+        return STATUS_OK;
+    TRY(id_set_add(&plan->pinned, value->id));
+    return PUSH(plan->edit->scratch, &plan->pending, value);
+}
+
+static Status stay(PrecisionPlan *plan, const Node *node)
+{
+    if (id_set_has(&plan->staying, node->id))
+        return STATUS_OK;
+    TRY(id_set_add(&plan->staying, node->id));
+    for (size_t i = 0; i < node->inputs.count && !node_is(node, "Shape Size"); i++)
+        TRY(pin(plan, node_input(node, i)));
+    for (size_t i = 0; i < node->outputs.count; i++)
+        TRY(pin(plan, node_output(node, i)));
+    return STATUS_OK;
+}
+
+/* What computes a pinned size stays too. So does the integer arithmetic that goes on from it, since
+ * a Cast would only be undone later, and would wrap a Slice's "to the end". */
+static Status spread_pin(PrecisionPlan *plan, const Value *value)
+{
+    if (value->producer && !is_boundary(value->producer))
+        TRY(stay(plan, value->producer));
+    if (!narrows_integers(plan))
+        return STATUS_OK;
+    EACH_USE (use, value)
+        if (use->node && !is_boundary(use->node) &&
+            (fact_of(plan, value)->elements || node_is(use->node, "Slice")))
+            TRY(stay(plan, use->node));
+    return STATUS_OK;
+}
+
+/* Whether the node holds or reads an integer that int32 cannot hold. A Slice's bounds saturate. */
+static Status has_wide_constant(PrecisionPlan *plan, const Node *node, bool *wide)
+{
+    const Attribute *filler =
+        node_is(node, "ConstantOfShape") ? node_attribute(node, "value") : NULL;
+    size_t inputs = node_is(node, "Slice") ? 1 : node->inputs.count;
+    bool fits = true;
+    if (filler && filler->type == ATTR_TENSOR && filler->count == 1 &&
+        filler->tensors[0]->elem == ELEM_INT64)
+        TRY(precision_fits_int32(plan->edit->job, filler->tensors[0], &fits));
+    for (size_t i = 0; fits && i < inputs; i++) {
+        const Value *input = node_input(node, i);
+        const Tensor *tensor = input ? value_constant(plan->edit->scratch, input) : NULL;
+        if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
+            TRY(precision_fits_int32(plan->edit->job, tensor, &fits));
+    }
+    *wide = !fits;
+    return STATUS_OK;
+}
+
+static bool has_untyped_input(const PrecisionPlan *plan, const Node *node)
+{
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Fact *fact = fact_of(plan, node_input(node, i));
+        if (node_input(node, i) && !fact->inner && fact->elem == ELEM_UNDEFINED)
+            return true;
+    }
+    return false;
+}
+
+static bool must_stay(PrecisionPlan *plan, const Node *node)
+{
+    const char *typing = precision_type_attribute(plan, node);
+    const Attribute *attribute = typing ? node_attribute(node, typing) : NULL;
+    if (!schema_of(plan, node) || node_is(node, FIXED_OPS) || node_subgraph(node, 0) ||
+        (attribute && attribute->reference.size > 0) ||
+        (node_is(node, "Optional") && !node_input(node, 0)) ||
+        (!node_is(node, "Cast") && has_untyped_input(plan, node)))
+        return true;
+    if (narrows_integers(plan))
+        return !domain_is_default(node->kind->domain) || has_container(plan, node);
+    if (plan->target == ELEM_FLOAT)
+        return false;
+    /* A float that is on its way to becoming a size must stay exact. */
+    const Fact *result = fact_of(plan, node_output(node, 0));
+    return node_is(node, "Range") ||
+           (node_is(node, "Cast") && elem_is_integer(result->elem) && result->elements);
+}
+
+static Status seed(PrecisionPlan *plan, const Node *node)
+{
+    const Node *holder = node->graph->owner;
+    if (holder && id_set_has(&plan->staying, holder->id))
+        return stay(plan, node);
+    if (is_boundary(node) || node_is(node, "Constant"))
+        return STATUS_OK;
+    bool stays = must_stay(plan, node);
+    if (!stays && narrows_integers(plan))
+        TRY(has_wide_constant(plan, node, &stays));
+    if (stays)
+        return stay(plan, node);
+    for (size_t i = 0; i < node->inputs.count; i++)
+        if (!input_can_convert(plan, node, i))
+            TRY(pin(plan, node_input(node, i)));
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (!output_can_convert(plan, node, i))
+            TRY(pin(plan, node_output(node, i)));
+    return STATUS_OK;
+}
+
+/* Whether the function's body is typed as this call types it, and not differently by another. */
+static bool shares_types(const PrecisionPlan *plan, const Node *call, const Function *function)
+{
+    const Graph *body = function->body;
+    for (size_t i = 0; i < call->inputs.count && i < body->inputs.count; i++)
+        if (node_input(call, i) && precision_old_elem(plan, node_input(call, i)) !=
+                                       precision_old_elem(plan, body->inputs.items[i]))
+            return false;
+    for (size_t i = 0; i < call->outputs.count && i < body->outputs.count; i++)
+        if (node_output(call, i) && precision_old_elem(plan, node_output(call, i)) !=
+                                        precision_old_elem(plan, body->outputs.items[i].use.value))
+            return false;
+    return true;
+}
+
+static bool is_excepted(const PrecisionPlan *plan, const Node *node)
+{
+    for (; node; node = node->graph->owner)
+        if (id_set_has(&plan->staying, node->id))
+            return true;
+    return false;
+}
+
+static Status inline_unshareable(PrecisionPlan *plan, bool *changed)
+{
+    Edit *edit = plan->edit;
+    TRY(facts_update(edit->facts, edit->job));
+    NodeList calls = {0};
+    EACH_MODEL_NODE (node, edit->model) {
+        const Function *function = node_function(node);
+        if (function && (is_excepted(plan, node) || !shares_types(plan, node, function)))
+            TRY(PUSH(edit->scratch, &calls, node));
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < calls.count; i++) {
+        size_t first_id = edit->model->nodes_by_id.count;
+        bool excepted = is_excepted(plan, calls.items[i]);
+        TRY(inline_calls(edit, LIST_OF(NodeList, Node *, calls.items[i]), true, &count));
+        for (size_t id = first_id; excepted && id < edit->model->nodes_by_id.count; id++)
+            TRY(id_set_add(&plan->staying, (uint32_t)id));
+    }
+    if (count > 0)
+        job_notice(edit->job, "calls inlined because their types differ from other calls': %zu",
+                   count);
+    *changed = count > 0;
+    return STATUS_OK;
+}
+
+Status precision_plan(PrecisionPlan *plan, NodeList except)
+{
+    for (size_t i = 0; i < except.count; i++)
+        TRY(id_set_add(&plan->staying, except.items[i]->id));
+    for (bool changed = true; changed;)
+        TRY(inline_unshareable(plan, &changed));
+    EACH_MODEL_NODE (node, plan->edit->model)
+        TRY(seed(plan, node));
+    while (plan->pending.count > 0)
+        TRY(spread_pin(plan, plan->pending.items[--plan->pending.count]));
+    return STATUS_OK;
+}

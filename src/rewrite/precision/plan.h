@@ -1,0 +1,41 @@
+/* Which nodes and values take the new type. It is all decided before anything changes. */
+#ifndef ONNXED_REWRITE_PRECISION_PLAN_H
+#define ONNXED_REWRITE_PRECISION_PLAN_H
+
+#include "base/map.h"
+#include "rewrite/precision.h"
+#include "schema/schema.h"
+#include "shape/facts.h"
+
+typedef struct {
+    Edit *edit;
+    ElemType target;
+    bool keep_interface;
+    IdSet staying; /* Nodes that keep all their types. */
+    IdSet pinned;  /* Sizes that keep theirs. */
+    ValueList pending;
+    SchemaCache schemas;
+} PrecisionPlan;
+
+typedef enum { WANT_OLD, WANT_NEW, WANT_EITHER } Want;
+
+/* Inlines the calls that cannot share their function, and leaves the facts up to date. */
+MUST_CHECK Status precision_plan(PrecisionPlan *plan, NodeList except);
+
+/* The element type that a value has now if that is one to replace, else ELEM_UNDEFINED. */
+ElemType precision_old_elem(const PrecisionPlan *plan, const Value *value);
+/* For such values. A constant follows its uses, so the first is not for constants. */
+bool precision_yields_new(PrecisionPlan *plan, const Value *value);
+Want precision_want(PrecisionPlan *plan, const Use *use);
+/* A constant's tensor, if the plan may convert it in place. */
+const Tensor *precision_constant(const PrecisionPlan *plan, const Value *value);
+/* The attribute that sets the type of the node's first output, or NULL. */
+const char *precision_type_attribute(PrecisionPlan *plan, const Node *node);
+
+/* A copy in the model's arena. Finite numbers that do not fit become the nearest that does, and
+ * `*clamped` is set. */
+MUST_CHECK Status precision_convert_tensor(Edit *edit, const Tensor *tensor, ElemType target,
+                                           const Tensor **converted, bool *clamped);
+MUST_CHECK Status precision_fits_int32(Job *job, const Tensor *tensor, bool *fits);
+
+#endif
