@@ -1,0 +1,31 @@
+/* What nodes cost: parameters, multiply-adds and bytes of results. */
+#ifndef ONNXED_SHAPE_COST_H
+#define ONNXED_SHAPE_COST_H
+
+#include "shape/facts.h"
+
+/* Sums stop at INT64_MAX. */
+typedef struct {
+    Str name;
+    int64_t nodes;
+    int64_t parameters;    /* Elements of weights. A shared one counts for its first reader. */
+    int64_t multiply_adds; /* Of convolutions, matrix products, attention and recurrent layers. */
+    int64_t activation_bytes;
+    int64_t uncounted; /* Nodes whose sizes are not all known. */
+} Cost;
+
+typedef LIST(Cost) CostList;
+
+typedef struct {
+    Cost total;
+    CostList by_operator; /* Both with the dearest first. */
+    CostList by_prefix;   /* The first part of node names that tells them apart. */
+    BindingList sizes;    /* The size taken for each symbol that was met. */
+} CostReport;
+
+/* Counts a subgraph's nodes once, if they are listed, and a call as its function's body. Symbols
+ * that `given` lacks count as 1. The report lies in `arena`. */
+MUST_CHECK Status cost_report(const Facts *facts, Arena *arena, NodeList nodes, BindingList given,
+                              CostReport *report);
+
+#endif
