@@ -307,7 +307,8 @@ Status refresh_stored_types(Edit *edit)
             TRY(restate_value(edit, refresh.suspects.items[i], revise, &refresh));
         refresh.suspects.count = 0;
     }
-    return facts_checkpoint(edit->facts, edit->job);
+    facts_checkpoint(edit->facts);
+    return STATUS_OK;
 }
 
 /* Spells `2*?3` as `2*unknown_3`, in a way that none of the inputs' symbols is spelled. */

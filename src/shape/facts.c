@@ -2,6 +2,7 @@
  * to their users only where a fact changed. */
 #include "shape/engine.h"
 
+#include "graph/journal.h"
 #include "graph/query.h"
 
 #include <stdlib.h>
@@ -318,6 +319,18 @@ static Status update(Facts *facts)
     return facts->out_of_memory || facts->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
+void facts_checkpoint(Facts *facts)
+{
+    facts->checkpoint++;
+    facts->changed.count = facts->changed_taken = 0;
+}
+
+static bool has_uncommitted_changes(Model *model)
+{
+    size_t entries = history_count(model);
+    return edit_mark(&(Edit){model}) != (entries ? history_entry(model, entries - 1)->end : 0);
+}
+
 Status facts_update(Facts *facts, Job *job)
 {
     const Touched *touched = &facts->model->touched;
@@ -335,15 +348,9 @@ Status facts_update(Facts *facts, Job *job)
     dim_pool_set_numberer(facts->pool, engine_number_unknowns, facts);
     facts->is_current = status == STATUS_OK;
     facts->job = NULL;
+    if (facts->is_current && !has_uncommitted_changes(facts->model))
+        facts_checkpoint(facts);
     return status;
-}
-
-Status facts_checkpoint(Facts *facts, Job *job)
-{
-    TRY(facts_update(facts, job));
-    facts->checkpoint++;
-    facts->changed.count = facts->changed_taken = 0;
-    return STATUS_OK;
 }
 
 const Fact *facts_before(const Facts *facts, const Value *value)

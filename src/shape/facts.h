@@ -22,9 +22,10 @@ const Fact *facts_of(const Facts *facts, const Value *value);
 /* The same before the value's own stored types filled any gaps. */
 const Fact *facts_derived(const Facts *facts, const Value *value);
 
-/* Updates, and starts to note which facts change. Call it before a transaction begins, so that
- * edit/refresh.h can tell what the edit affected. */
-MUST_CHECK Status facts_checkpoint(Facts *facts, Job *job);
+/* Starts anew to note which facts change, so that edit/refresh.h can tell what an edit affected. An
+ * update does this by itself unless a transaction has made changes: so update before each begins.
+ */
+void facts_checkpoint(Facts *facts);
 /* A value's fact at the last checkpoint. */
 const Fact *facts_before(const Facts *facts, const Value *value);
 /* The next value whose fact differs from that, or NULL. One that changes again comes again. */
