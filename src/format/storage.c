@@ -198,6 +198,14 @@ Status storage_data_file(Storage *storage, Str location, Source **source)
     return map_put(&storage->data_files_by_location, key, file);
 }
 
+Status storage_forget(Storage *storage, Str location)
+{
+    const Source *source = map_get(&storage->data_files_by_location, location);
+    if (!source || source_is_in_place(source))
+        return STATUS_OK;
+    return map_put(&storage->data_files_by_location, location, NULL);
+}
+
 static bool is_as_seen(const Source *source, const struct stat *now)
 {
     const struct stat *seen = &source->seen;

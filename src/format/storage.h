@@ -52,6 +52,8 @@ MUST_CHECK Status storage_open_memory(Storage *storage, Str bytes);
 
 /* The data file at a location. One that is missing or outside the folder has a `problem`. */
 MUST_CHECK Status storage_data_file(Storage *storage, Str location, Source **source);
+/* Has the next call look at the disk again, unless the file is as it was. */
+MUST_CHECK Status storage_forget(Storage *storage, Str location);
 
 /* Why a location may not be used, to follow its name, judging by its spelling; else NULL. */
 const char *location_problem(Str location);
