@@ -15,18 +15,21 @@ static bool read_pool(Rule *rule, Shape *input, Window *window)
     return !rule->failed;
 }
 
+/* Where no window fits, the standard's formula rounds down and ONNX Runtime rounds toward zero. */
+static Dim pooled_size(const Window *window, int axis, Dim size, bool ceil_mode)
+{
+    Dim count = window_count(window, axis, size, ceil_mode);
+    return dim_is(count, 0) && !dim_is(size, 0) ? dim_unknown() : count;
+}
+
 static Shape pool(Rule *rule, Shape shape)
 {
     Window window;
     if (!read_pool(rule, &shape, &window))
         return shape_unranked();
     bool ceil_mode = rule_int(rule, "ceil_mode", 0);
-    for (int axis = 2; axis < shape.rank; axis++) {
-        Dim count = window_count(&window, axis - 2, shape.dims[axis], ceil_mode);
-        /* Where no window fits, implementations round the count differently. */
-        bool unclear = dim_is(count, 0) && !dim_is(shape.dims[axis], 0);
-        shape.dims[axis] = unclear ? dim_unknown() : count;
-    }
+    for (int axis = 2; axis < shape.rank; axis++)
+        shape.dims[axis] = pooled_size(&window, axis - 2, shape.dims[axis], ceil_mode);
     return shape;
 }
 

@@ -1,0 +1,190 @@
+/* Shortens chains of casts, concatenations, and reshapes around a transpose or a product. */
+#include "rewrite/simplify/pass.h"
+
+#include "shape/ops/array.h"
+
+/* The binary digits that every number of the type fits in, and that it holds exactly. */
+static unsigned precision_of(ElemType elem)
+{
+    switch (elem) {
+    case ELEM_BOOL:
+        return 1;
+    case ELEM_BFLOAT16:
+        return 8;
+    case ELEM_FLOAT16:
+        return 11;
+    case ELEM_FLOAT:
+        return 24;
+    case ELEM_DOUBLE:
+        return 53;
+    default:
+        return elem_bits(elem) - elem_is_signed(elem);
+    }
+}
+
+static bool cast_is_lossless(ElemType from, ElemType to)
+{
+    if (!array_supports(from) || !array_supports(to) || precision_of(from) > precision_of(to))
+        return false;
+    if (elem_is_float(from))
+        return elem_is_float(to) && elem_bits(to) > elem_bits(from);
+    return elem_is_float(to) || elem_is_signed(to) || !elem_is_signed(from);
+}
+
+static Status merge_casts(Pass *pass, Node *node)
+{
+    const Node *first = pass_producer(pass, node_input(node, 0), "Cast");
+    if (!first)
+        return STATUS_OK;
+    Value *source = node_input(first, 0);
+    ElemType from = pass_elem(pass, source), between = pass_elem(pass, node_input(node, 0));
+    ElemType to = pass_elem(pass, node_output(node, 0));
+    /* An integer that does not fit wraps around, and a float does not. */
+    bool changes_overflow = elem_is_integer(from) && elem_is_float(between) && elem_is_integer(to);
+    if (!cast_is_lossless(from, between) || !array_supports(to) || (changes_overflow && from != to))
+        return STATUS_OK;
+    return from == to ? pass_replace(pass, node, source) : pass_set_input(pass, node, 0, source);
+}
+
+static Status cast_to_known_type(Pass *pass, Node *node)
+{
+    ElemType to = pass_elem(pass, node_input(node, 1));
+    if (!array_supports(to))
+        return STATUS_OK;
+    Builder builder = builder_before(pass->edit, node);
+    return pass_replace_built(pass, node, &builder, build_cast(&builder, node_input(node, 0), to));
+}
+
+static int64_t concat_axis(const Pass *pass, const Node *node)
+{
+    const Fact *fact = facts_of(pass->facts, node_output(node, 0));
+    int64_t axis = node_int(node, "axis", 1);
+    return axis < 0 && fact->rank > 0 && fact_is_firm(fact) ? axis + fact->rank : axis;
+}
+
+/* Only the last of a chain takes in the others, or a long one would cost quadratic time. */
+static Node *absorbed_concat(Pass *pass, const Value *part, const Node *user)
+{
+    Node *inner = pass_producer(pass, part, "Concat");
+    bool same_axis = inner && concat_axis(pass, inner) == concat_axis(pass, user);
+    return same_axis && value_sole_user(part) == user ? inner : NULL;
+}
+
+static Status merge_concats(Pass *pass, Node *node)
+{
+    const Node *user = value_sole_user(node_output(node, 0));
+    if (node_is(user, "Concat") && absorbed_concat(pass, node_output(node, 0), user))
+        return STATUS_OK;
+    ValueList pending = {0}, parts = {0}, absorbed = {0};
+    for (size_t i = node->inputs.count; i-- > 0;)
+        TRY(PUSH(pass->arena, &pending, node_input(node, i)));
+    while (pending.count) {
+        Value *part = pending.items[--pending.count];
+        const Node *reader = part ? value_sole_user(part) : NULL;
+        const Node *inner = reader ? absorbed_concat(pass, part, reader) : NULL;
+        TRY(PUSH(pass->arena, inner ? &absorbed : &parts, part));
+        for (size_t i = inner ? inner->inputs.count : 0; i-- > 0;)
+            TRY(PUSH(pass->arena, &pending, node_input(inner, i)));
+    }
+    if (!absorbed.count)
+        return STATUS_OK;
+    pass->changes++;
+    TRY(node_set_inputs(pass->edit, node, parts));
+    return edit_remove_unused(pass->edit, absorbed);
+}
+
+/* If each axis of `merged` is a run of axes of `source`, sets where each run starts. */
+static bool find_runs(const Shape *source, const Shape *merged, int *starts)
+{
+    int next = 0;
+    for (int axis = 0; axis < merged->rank; axis++) {
+        Dim product = dim_of(1);
+        starts[axis] = next;
+        while (next < source->rank && (next == starts[axis] || dim_is(source->dims[next], 1) ||
+                                       !dim_identical(product, merged->dims[axis]))) {
+            if (next > starts[axis] && dim_identical(product, merged->dims[axis]) &&
+                axis + 1 < merged->rank && dim_is(merged->dims[axis + 1], 1))
+                break;
+            product = dim_mul(product, source->dims[next++]);
+        }
+        if (!dim_identical(product, merged->dims[axis]))
+            return false;
+    }
+    starts[merged->rank] = next;
+    return next == source->rank;
+}
+
+/* Merging axes, transposing and parting them again is one Transpose. */
+static Status transpose_without_reshapes(Pass *pass, Node *node)
+{
+    const Node *transpose = pass_producer(pass, node_input(node, 0), "Transpose");
+    const Node *first = transpose ? pass_producer(pass, node_input(transpose, 0), "Reshape") : NULL;
+    Shape source, merged, result;
+    int starts[FACT_MAX_RANK + 1];
+    if (!first || !value_sole_user(node_input(node, 0)) ||
+        !pass_shape(pass, node_input(first, 0), &source) ||
+        !pass_shape(pass, node_output(first, 0), &merged) ||
+        !pass_shape(pass, node_output(node, 0), &result) || result.rank != source.rank ||
+        !find_runs(&source, &merged, starts))
+        return STATUS_OK;
+    IntList perm = node_ints(transpose, "perm"), whole = {(int64_t[FACT_MAX_RANK]){0}};
+    if (perm.count != (size_t)merged.rank)
+        return STATUS_OK;
+    for (size_t i = 0; i < perm.count; i++) {
+        for (int axis = starts[perm.items[i]]; axis < starts[perm.items[i] + 1]; axis++) {
+            if (!dim_identical(result.dims[whole.count], source.dims[axis]))
+                return STATUS_OK;
+            whole.items[whole.count++] = axis;
+        }
+    }
+    Builder builder = builder_before(pass->edit, node);
+    Value *direct = build_value(&builder, "Transpose", VALUES(node_input(first, 0)),
+                                ATTRIBUTES(attribute_ints(pass->edit->arena, "perm", whole)));
+    return pass_replace_built(pass, node, &builder, direct);
+}
+
+static bool is_plain_product(Pass *pass, const Node *product)
+{
+    Shape weights, bias;
+    if (!pass_shape(pass, node_input(product, 1), &weights) || weights.rank != 2)
+        return false;
+    return node_is(product, "MatMul") ||
+           (node_opset(product) >= 7 && node_float(product, "alpha", 1) == 1 &&
+            node_float(product, "beta", 1) == 1 && !node_int(product, "transA", 0) &&
+            !node_int(product, "transB", 0) &&
+            (!node_input(product, 2) ||
+             (pass_shape(pass, node_input(product, 2), &bias) && bias.rank <= 1)));
+}
+
+/* MatMul takes any leading axes, so nothing needs to flatten them for it and part them again. */
+static Status multiply_without_reshapes(Pass *pass, Node *node)
+{
+    const Node *product = pass_producer(pass, node_input(node, 0), "Gemm MatMul");
+    const Node *first =
+        product ? pass_producer(pass, node_input(product, 0), "Reshape Flatten") : NULL;
+    Shape source, flat, result;
+    if (!first || !value_sole_user(node_input(node, 0)) || !is_plain_product(pass, product) ||
+        !pass_shape(pass, node_input(first, 0), &source) || source.rank < 3 ||
+        !pass_shape(pass, node_output(first, 0), &flat) || flat.rank != 2 ||
+        !dim_identical(flat.dims[1], source.dims[source.rank - 1]) ||
+        !pass_shape(pass, node_output(product, 0), &flat) ||
+        !pass_shape(pass, node_output(node, 0), &result))
+        return STATUS_OK;
+    source.dims[source.rank - 1] = flat.dims[1];
+    if (!shapes_identical(&source, &result))
+        return STATUS_OK;
+    Builder builder = builder_at(pass->edit, place_before(node), product->name);
+    Value *direct = BUILD(&builder, "MatMul", node_input(first, 0), node_input(product, 1));
+    if (node_input(product, 2))
+        direct = BUILD(&builder, "Add", direct, node_input(product, 2));
+    return pass_replace_built(pass, node, &builder, direct);
+}
+
+const NodeRewrite rewrites_chains[] = {
+    {"Cast", merge_casts},
+    {"CastLike", cast_to_known_type},
+    {"Concat", merge_concats},
+    {"Reshape", transpose_without_reshapes},
+    {"Reshape", multiply_without_reshapes},
+    {0},
+};

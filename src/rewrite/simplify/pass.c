@@ -1,0 +1,213 @@
+/* What the passes may rely on, and how they record their changes. */
+#include "rewrite/simplify/pass.h"
+
+#include "format/payload.h"
+#include "schema/schema.h"
+
+enum { MINIMUM_SEARCH_LIMIT = 1024, FILL_BLOCK = 256 };
+
+static Dim replace_by_constant(void *user, Dim leaf)
+{
+    (void)leaf;
+    return dim_of(*(const int64_t *)user);
+}
+
+/* Raises the minimum of the one symbol in `size` until `size` is positive. */
+static Status require_positive(Pass *pass, Dim size)
+{
+    DimList leaves = {0};
+    TRY(dim_collect_leaves(pass->arena, size, &leaves));
+    if (leaves.count != 1 || !dim_is_exact(size))
+        return STATUS_OK;
+    Str symbol = dim_symbol_name(leaves.items[0]);
+    int64_t *minimum = map_get(&pass->minimums, symbol);
+    if (!minimum) {
+        NEED(minimum = NEW(pass->edit->scratch, int64_t));
+        TRY(map_put(&pass->minimums, symbol, minimum));
+    }
+    while (*minimum < MINIMUM_SEARCH_LIMIT &&
+           dim_at_most(dim_substitute(size, replace_by_constant, minimum), dim_of(0)) == TRUTH_YES)
+        ++*minimum;
+    return STATUS_OK;
+}
+
+Status pass_find_minimums(Pass *pass)
+{
+    pass->minimums = (Map){.arena = pass->edit->scratch};
+    pass->shifted = (PointerMap){.arena = pass->edit->scratch};
+    /* A subgraph may not run at all. */
+    EACH_NODE (node, pass->edit->model->main) {
+        if (!node_is(node, "Conv") || node_is_dead(node) ||
+            str_starts_with(node_string(node, "auto_pad", STR("")), STR("SAME")))
+            continue;
+        const Fact *fact = facts_of(pass->facts, node_output(node, 0));
+        for (int axis = 2; fact_is_firm(fact) && axis < fact->rank; axis++)
+            TRY(require_positive(pass, fact->dims[axis]));
+    }
+    return STATUS_OK;
+}
+
+static Dim count_from_minimum(void *user, Dim leaf)
+{
+    const Pass *pass = user;
+    const int64_t *minimum = map_get(&pass->minimums, dim_symbol_name(leaf));
+    return minimum ? dim_add(leaf, dim_of(*minimum)) : leaf;
+}
+
+Dim pass_dim(Pass *pass, Dim dim)
+{
+    if (!pass->minimums.count || dim_is_constant(dim) || dim_is_unknown(dim))
+        return dim;
+    Dim *shifted = pointer_map_get(&pass->shifted, dim.expr);
+    if (!shifted) {
+        shifted = NEW(pass->edit->scratch, Dim);
+        if (!shifted || pointer_map_put(&pass->shifted, dim.expr, shifted) != STATUS_OK)
+            return dim_unknown();
+        *shifted = dim_substitute((Dim){dim.expr, 0}, count_from_minimum, pass);
+    }
+    return dim_add(*shifted, dim_of(dim.offset));
+}
+
+bool pass_shape(Pass *pass, const Value *value, Shape *shape)
+{
+    const Fact *fact = facts_of(pass->facts, value);
+    if (fact->kind != TYPE_TENSOR || fact->rank == RANK_UNKNOWN || !fact_is_firm(fact))
+        return false;
+    shape->rank = fact->rank;
+    for (int axis = 0; axis < fact->rank; axis++) {
+        shape->dims[axis] = pass_dim(pass, fact->dims[axis]);
+        if (dim_is_unknown(shape->dims[axis]))
+            return false;
+    }
+    return true;
+}
+
+bool pass_elements(Pass *pass, const Value *value, DimList *elements)
+{
+    const Fact *fact = facts_of(pass->facts, value);
+    if (!fact->elements || fact->elements_assumed || !fact_is_firm(fact) ||
+        elem_is_float(fact->elem))
+        return false;
+    *elements = (DimList){NEW_ARRAY(pass->arena, Dim, fact->count), fact->count};
+    for (size_t i = 0; elements->items && i < fact->count; i++) {
+        elements->items[i] = pass_dim(pass, fact->elements[i].dim);
+        if (dim_is_unknown(elements->items[i]))
+            return false;
+    }
+    return elements->items != NULL;
+}
+
+bool shapes_identical(const Shape *a, const Shape *b)
+{
+    for (int axis = 0; a->rank == b->rank && axis < a->rank; axis++) {
+        if (!dim_identical(a->dims[axis], b->dims[axis]))
+            return false;
+    }
+    return a->rank == b->rank;
+}
+
+bool pass_same_shape(Pass *pass, const Value *a, const Value *b)
+{
+    Shape first, second;
+    return pass_shape(pass, a, &first) && pass_shape(pass, b, &second) &&
+           shapes_identical(&first, &second);
+}
+
+bool size_is_positive(Dim size)
+{
+    return dim_less(dim_of(0), size) == TRUTH_YES;
+}
+
+ElemType pass_elem(const Pass *pass, const Value *value)
+{
+    const Fact *fact = facts_of(pass->facts, value);
+    return fact->kind == TYPE_TENSOR && fact_is_firm(fact) ? fact->elem : ELEM_UNDEFINED;
+}
+
+bool pass_list(Pass *pass, const Node *node, size_t input, const char *name, IntList *values)
+{
+    const Fact *fact = facts_of(pass->facts, node_input(node, input));
+    if (node_input(node, input))
+        return fact_is_firm(fact) && fact_get_ints(pass->arena, fact, values);
+    *values = node_ints(node, name);
+    return true;
+}
+
+/* Stops at the first block with another number, so that weights are not read through. */
+static Status tensor_is_filled_with(Pass *pass, const Tensor *tensor, double number, bool *filled)
+{
+    *filled = tensor && !tensor->sparse_values &&
+              (elem_is_float(tensor->elem) || elem_is_integer(tensor->elem) ||
+               tensor->elem == ELEM_BOOL) &&
+              !payload_problem(pass->arena, tensor).size;
+    int64_t total = *filled ? tensor_count(tensor) : 0;
+    for (int64_t first = 0; *filled && first < total; first += FILL_BLOCK) {
+        double block[FILL_BLOCK];
+        int64_t count = total - first < FILL_BLOCK ? total - first : FILL_BLOCK;
+        TRY(payload_read_doubles(pass->edit->job, tensor, first, count, block));
+        for (int64_t i = 0; i < count; i++)
+            *filled = *filled && block[i] == number;
+    }
+    return STATUS_OK;
+}
+
+Status pass_is_filled_with(Pass *pass, const Value *value, double number, bool *filled)
+{
+    const Node *producer = pass_producer(pass, value, "Expand ConstantOfShape");
+    if (node_is(producer, "Expand"))
+        value = node_input(producer, 0);
+    if (!node_is(producer, "ConstantOfShape"))
+        return tensor_is_filled_with(pass, value_constant(pass->arena, value), number, filled);
+    const Attribute *fill = node_attribute(producer, "value");
+    *filled = !fill && number == 0;
+    if (fill && fill->type == ATTR_TENSOR && fill->count)
+        TRY(tensor_is_filled_with(pass, fill->tensors[0], number, filled));
+    return STATUS_OK;
+}
+
+bool pass_can_rewrite(Pass *pass, const Node *node)
+{
+    if (!domain_is_default(node->kind->domain) || !node_output(node, 0) || node_function(node))
+        return false;
+    for (size_t i = 0; i < node->attributes.count; i++) {
+        if (node->attributes.items[i]->reference.size)
+            return false;
+    }
+    DiagnosticList problems = {0};
+    return facts_diagnose_node(pass->facts, pass->arena, node, &problems) == STATUS_OK &&
+           !problems.count;
+}
+
+Node *pass_producer(Pass *pass, const Value *value, const char *ops)
+{
+    Node *producer = value ? value->producer : NULL;
+    return producer && node_is(producer, ops) && node_input(producer, 0) &&
+                   pass_can_rewrite(pass, producer)
+               ? producer
+               : NULL;
+}
+
+Status pass_replace(Pass *pass, Node *node, Value *result)
+{
+    if (!result ||
+        (node_is(node, "Identity") && replacement_needs_identity(node_output(node, 0), result)))
+        return STATUS_OK;
+    pass->changes++;
+    return edit_replace_node(pass->edit, node, VALUES(result));
+}
+
+Status pass_replace_built(Pass *pass, Node *node, const Builder *builder, Value *result)
+{
+    TRY(builder->status);
+    return pass_replace(pass, node, result);
+}
+
+Status pass_set_input(Pass *pass, Node *node, size_t index, Value *value)
+{
+    Value *former = node_input(node, index);
+    if (former == value)
+        return STATUS_OK;
+    pass->changes++;
+    TRY(node_set_input(pass->edit, node, index, value));
+    return edit_remove_unused(pass->edit, VALUES(former));
+}

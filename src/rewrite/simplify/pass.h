@@ -1,0 +1,74 @@
+/* What the passes of `simplify` share, and the passes themselves.
+ *
+ * Each change keeps what every remaining value holds, so the facts from the start of a sweep stay
+ * true through it. A value made during the sweep has none yet, and waits for the next. */
+#ifndef ONNXED_REWRITE_SIMPLIFY_PASS_H
+#define ONNXED_REWRITE_SIMPLIFY_PASS_H
+
+#include "edit/build.h"
+#include "edit/rewire.h"
+#include "graph/query.h"
+#include "shape/rule.h"
+
+typedef struct {
+    Edit *edit;
+    Facts *facts;
+    Arena *arena; /* Emptied after each sweep. */
+    size_t changes;
+    Map minimums;       /* From a symbol to the least size at which the model can run. */
+    PointerMap shifted; /* From a DimExpr to what pass_dim() gives for it. */
+} Pass;
+
+/* Finds the minimums: a convolution needs room for its kernel. They live in the job's scratch. */
+MUST_CHECK Status pass_find_minimums(Pass *pass);
+
+/* A size with each symbol counted from its minimum, so that comparing two takes account of only
+ * the sizes at which the model runs. The next three give sizes in this form. */
+Dim pass_dim(Pass *pass, Dim dim);
+/* False unless the rank is known, and proven or stated by the user. */
+bool pass_shape(Pass *pass, const Value *value, Shape *shape);
+/* The elements of a small tensor of integers. False unless all are known just as firmly. */
+bool pass_elements(Pass *pass, const Value *value, DimList *elements);
+bool pass_same_shape(Pass *pass, const Value *a, const Value *b);
+
+ElemType pass_elem(const Pass *pass, const Value *value); /* ELEM_UNDEFINED unless it is firm. */
+/* A list that older versions keep in an attribute and newer ones in an input; empty if neither is
+ * there. False unless it is constant. */
+bool pass_list(Pass *pass, const Node *node, size_t input, const char *name, IntList *values);
+/* Whether every element is `number`, as in a constant, its Expand or a ConstantOfShape. */
+MUST_CHECK Status pass_is_filled_with(Pass *pass, const Value *value, double number, bool *filled);
+
+bool shapes_identical(const Shape *a, const Shape *b);
+bool size_is_positive(Dim size);
+
+/* A standard operator with an output and no diagnostic, whose attributes are its own. */
+bool pass_can_rewrite(Pass *pass, const Node *node);
+/* The producer of `value`, if it is such a node and one of `ops`. */
+Node *pass_producer(Pass *pass, const Value *value, const char *ops);
+
+/* Each counts a change, and removes what it leaves dead. */
+MUST_CHECK Status pass_replace(Pass *pass, Node *node, Value *result);
+MUST_CHECK Status pass_replace_built(Pass *pass, Node *node, const Builder *builder, Value *result);
+MUST_CHECK Status pass_set_input(Pass *pass, Node *node, size_t index, Value *value);
+
+/* Rewrites of one node. */
+typedef struct {
+    const char *ops;
+    Status (*rewrite)(Pass *pass, Node *node);
+} NodeRewrite;
+
+/* Each list ends at a NULL `ops`, and is defined in the file of its name. */
+extern const NodeRewrite rewrites_noops[], rewrites_reshapes[], rewrites_chains[],
+    rewrites_broadcasts[], rewrites_slices[], rewrites_branches[];
+
+/* Sweeps over the whole model. */
+MUST_CHECK Status merge_duplicate_constants(Pass *pass, NodeList nodes);
+MUST_CHECK Status merge_duplicate_nodes(Pass *pass, NodeList nodes);
+MUST_CHECK Status rebuild_size_arithmetic(Pass *pass, Graph *graph);
+
+/* The target with the fewest computed sizes that does the work of a Reshape without allowzero, or
+ * of an Expand. False if there is none. */
+bool cheapest_reshape_target(Pass *pass, const Node *node, const Value *source, Shape *target);
+bool cheapest_expand_target(Pass *pass, const Node *node, Shape *target);
+
+#endif

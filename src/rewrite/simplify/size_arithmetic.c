@@ -1,0 +1,144 @@
+/* Computes anew the sizes that a graph's operators read, and keeps the result if it takes fewer
+ * nodes. Exporters derive each size again at each use, through scalars, casts and Unsqueezes. */
+#include "rewrite/simplify/sizes.h"
+
+typedef struct {
+    Sizes sizes;
+    ValueList released;
+} Rebuild;
+
+static bool computes_sizes(const Pass *pass, const Node *node)
+{
+    const Fact *fact = facts_of(pass->facts, node_output(node, 0));
+    for (size_t i = 0; fact->elements && i < fact->count; i++) {
+        if (element_is_unknown(fact->elements[i]))
+            return false;
+    }
+    return fact->elements && !fact->elements_assumed && !node_subgraph(node, 0) &&
+           domain_is_default(node->kind->domain);
+}
+
+static bool read_sizes(Pass *pass, const Value *value, DimList *sizes)
+{
+    return pass_elem(pass, value) == ELEM_INT64 && facts_of(pass->facts, value)->rank <= 1 &&
+           pass_elements(pass, value, sizes) && sizes->count;
+}
+
+static Status offer_arithmetic(Sizes *sizes, const Node *node)
+{
+    DimList results, left, right;
+    if (!node_is(node, "Add Sub Mul Div Mod Min Max") || node->inputs.count != 2 ||
+        !pass_can_rewrite(sizes->pass, node) ||
+        !read_sizes(sizes->pass, node_output(node, 0), &results) ||
+        !read_sizes(sizes->pass, node_input(node, 0), &left) ||
+        !read_sizes(sizes->pass, node_input(node, 1), &right))
+        return STATUS_OK;
+    for (size_t i = 0; i < results.count; i++)
+        TRY(sizes_offer_arithmetic(sizes, node, results.items[i], left.items[i % left.count],
+                                   right.items[i % right.count]));
+    return STATUS_OK;
+}
+
+/* Runtimes fuse an operator with the quantisation around it only if nothing else reads between. */
+static bool is_inside_quantised_group(const Value *value)
+{
+    return node_is(value->producer, "DequantizeLinear") ||
+           (value->first_use && node_is(value->first_use->node, "QuantizeLinear"));
+}
+
+static Status offer_shapes(Sizes *sizes, const Node *node)
+{
+    /* What a Shape reads may belong to an enclosing graph. */
+    if (node_is(node, "Shape") && node_input(node, 0))
+        TRY(sizes_offer_shape(sizes, node_input(node, 0)));
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        Value *output = node_output(node, i);
+        if (output && output->first_use && !facts_of(sizes->pass->facts, output)->elements &&
+            !is_inside_quantised_group(output))
+            TRY(sizes_offer_shape(sizes, output));
+    }
+    return STATUS_OK;
+}
+
+/* Reshape and Expand accept several targets, of which `cheaper` gets the simplest. */
+static bool find_cheaper_target(Sizes *sizes, const Node *node, Shape *cheaper)
+{
+    bool found =
+        node_is(node, "Reshape")
+            ? cheapest_reshape_target(sizes->pass, node, node_input(node, 0), cheaper)
+            : node_is(node, "Expand") && cheapest_expand_target(sizes->pass, node, cheaper);
+    return found && sizes_can_build(sizes, (DimList){cheaper->dims, (size_t)cheaper->rank});
+}
+
+static Status rebuild_input(Rebuild *rebuild, Node *node, size_t index)
+{
+    Sizes *sizes = &rebuild->sizes;
+    Pass *pass = sizes->pass;
+    Value *former = node_input(node, index);
+    DimList wanted;
+    Shape cheaper;
+    if (!former || !former->producer || former->graph != node->graph || value_is_constant(former) ||
+        !read_sizes(pass, former, &wanted))
+        return STATUS_OK;
+    if (index == 1 && pass_can_rewrite(pass, node) && find_cheaper_target(sizes, node, &cheaper)) {
+        wanted = (DimList){cheaper.dims, (size_t)cheaper.rank};
+        TRY(node_unset_attribute(pass->edit, node, STR("allowzero")));
+    }
+    if (!sizes_can_build(sizes, wanted))
+        return STATUS_OK;
+    sizes->builder = builder_before(pass->edit, node);
+    Value *value = facts_of(pass->facts, former)->rank ? sizes_build_vector(sizes, wanted)
+                                                       : sizes_build_scalar(sizes, wanted.items[0]);
+    TRY(sizes->builder.status);
+    NEED(value);
+    TRY(PUSH(pass->arena, &rebuild->released, former));
+    return node_set_input(pass->edit, node, index, value);
+}
+
+static size_t count_operations(const Graph *graph)
+{
+    size_t count = 0;
+    EACH_NODE (node, graph)
+        count += node->inputs.count > 0;
+    return count;
+}
+
+static bool has_size_arithmetic(const Pass *pass, const Graph *graph)
+{
+    EACH_NODE (node, graph) {
+        if (node->inputs.count && computes_sizes(pass, node))
+            return true;
+    }
+    return false;
+}
+
+static Status rebuild_graph(Pass *pass, Graph *graph)
+{
+    Rebuild rebuild = {.sizes = sizes_new(pass)};
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        TRY(sizes_offer_shape(&rebuild.sizes, graph->inputs.items[i]));
+    /* New nodes go before the present one, and old ones stay until the end. */
+    EACH_NODE (node, graph) {
+        if (computes_sizes(pass, node)) {
+            TRY(offer_arithmetic(&rebuild.sizes, node));
+        } else {
+            for (size_t i = 0; i < node->inputs.count; i++)
+                TRY(rebuild_input(&rebuild, node, i));
+        }
+        TRY(offer_shapes(&rebuild.sizes, node));
+    }
+    return edit_remove_unused(pass->edit, rebuild.released);
+}
+
+Status rebuild_size_arithmetic(Pass *pass, Graph *graph)
+{
+    if (!has_size_arithmetic(pass, graph) || graph_opset(graph, STR("")) < 7)
+        return STATUS_OK;
+    size_t mark = edit_mark(pass->edit), before = count_operations(graph);
+    TRY(rebuild_graph(pass, graph));
+    if (count_operations(graph) < before)
+        pass->changes++;
+    else
+        edit_rollback_to(pass->edit, mark);
+    return STATUS_OK;
+}

@@ -1,0 +1,270 @@
+/* Builds tensors of sizes from few nodes, given where in a graph each size can be had. */
+#include "rewrite/simplify/sizes.h"
+
+/* Bounds the recursion that builds an expression. */
+enum { DEPTH_LIMIT = 32 };
+
+/* An axis of a tensor, arithmetic on other sizes, or both. */
+typedef struct {
+    Value *holder;
+    int axis;
+    const Operator *kind;
+    AttributeList attributes;
+    Dim left, right;
+    int depth; /* Greater than that of its operands. */
+} Source;
+
+static Str key_of(const Dim *dims, size_t count)
+{
+    return (Str){(const char *)dims, count * sizeof(Dim)};
+}
+
+static Status put(Map *map, const Dim *dims, size_t count, void *entry)
+{
+    const Dim *copy = COPY_ARRAY(map->arena, dims, count);
+    NEED(copy);
+    return map_put(map, key_of(copy, count), entry);
+}
+
+static Source *find_source(const Sizes *sizes, Dim size)
+{
+    return map_get(&sizes->sources, key_of(&size, 1));
+}
+
+Sizes sizes_new(Pass *pass)
+{
+    Map empty = {.arena = pass->arena};
+    return (Sizes){
+        .pass = pass, .sources = empty, .holders = empty, .vectors = empty, .scalars = empty};
+}
+
+static Status add_source(Sizes *sizes, Dim size, Source **source)
+{
+    *source = find_source(sizes, size);
+    if (*source)
+        return STATUS_OK;
+    NEED(*source = NEW(sizes->pass->arena, Source));
+    return put(&sizes->sources, &size, 1, *source);
+}
+
+Status sizes_offer_shape(Sizes *sizes, Value *value)
+{
+    Shape shape;
+    if (!pass_shape(sizes->pass, value, &shape) || !shape.rank ||
+        map_get(&sizes->holders, key_of(shape.dims, (size_t)shape.rank)))
+        return STATUS_OK;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        Source *source = NULL;
+        if (!dim_is_constant(shape.dims[axis]))
+            TRY(add_source(sizes, shape.dims[axis], &source));
+        if (source && !source->holder) {
+            source->holder = value;
+            source->axis = axis;
+        }
+    }
+    return put(&sizes->holders, shape.dims, (size_t)shape.rank, value);
+}
+
+static int depth_of(const Sizes *sizes, Dim size)
+{
+    const Source *source = find_source(sizes, size);
+    return source ? source->depth : dim_is_constant(size) ? 0 : DEPTH_LIMIT;
+}
+
+Status sizes_offer_arithmetic(Sizes *sizes, const Node *node, Dim result, Dim left, Dim right)
+{
+    Source *source = find_source(sizes, result);
+    int deeper = depth_of(sizes, depth_of(sizes, left) > depth_of(sizes, right) ? left : right);
+    if (dim_is_constant(result) || (source && source->kind) || deeper >= DEPTH_LIMIT)
+        return STATUS_OK;
+    bool is_new = !source;
+    TRY(add_source(sizes, result, &source));
+    *source = (Source){source->holder, source->axis,           node->kind, node->attributes, left,
+                       right,          is_new ? deeper + 1 : 0};
+    return STATUS_OK;
+}
+
+bool sizes_can_build(const Sizes *sizes, DimList wanted)
+{
+    for (size_t i = 0; i < wanted.count; i++) {
+        if (!dim_is_constant(wanted.items[i]) && !find_source(sizes, wanted.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static Value *remember(Sizes *sizes, Map *map, DimList dims, Value *value)
+{
+    if (value && sizes->builder.status == STATUS_OK)
+        sizes->builder.status = put(map, dims.items, dims.count, value);
+    return value;
+}
+
+static Value *built_vector(const Sizes *sizes, const Dim *dims, size_t count)
+{
+    return map_get(&sizes->vectors, key_of(dims, count));
+}
+
+static bool is_at_hand(const Sizes *sizes, Dim size)
+{
+    return dim_is_constant(size) || built_vector(sizes, &size, 1);
+}
+
+static Value *built_shape(Sizes *sizes, const Value *holder)
+{
+    Shape shape;
+    bool known = pass_shape(sizes->pass, holder, &shape);
+    return known ? built_vector(sizes, shape.dims, (size_t)shape.rank) : NULL;
+}
+
+static Value *build_shape(Sizes *sizes, Value *holder)
+{
+    Shape shape = {0};
+    Value *built = built_shape(sizes, holder);
+    if (built || !pass_shape(sizes->pass, holder, &shape))
+        return built;
+    return remember(sizes, &sizes->vectors, (DimList){shape.dims, (size_t)shape.rank},
+                    BUILD(&sizes->builder, "Shape", holder));
+}
+
+/* Reads axes of one tensor: by a Shape alone where they are a run that it can select. */
+static Value *build_axes(Sizes *sizes, Value *holder, IntList axes)
+{
+    Builder *builder = &sizes->builder;
+    int64_t start = axes.items[0], end = start;
+    while ((size_t)(end - start) < axes.count && axes.items[end - start] == end)
+        end++;
+    bool is_run = (size_t)(end - start) == axes.count;
+    if (is_run && end - start == facts_of(sizes->pass->facts, holder)->rank)
+        return build_shape(sizes, holder);
+    if (is_run && builder_opset(builder) >= 15) {
+        Arena *held = sizes->pass->edit->arena;
+        return build_value(
+            builder, "Shape", VALUES(holder),
+            ATTRIBUTES(attribute_int(held, "start", start), attribute_int(held, "end", end)));
+    }
+    Value *shape = build_shape(sizes, holder);
+    return BUILD(builder, "Gather", shape, build_ints(builder, axes));
+}
+
+static Value *build_single(Sizes *sizes, Dim size)
+{
+    const Source *source = find_source(sizes, size);
+    if (!source)
+        return NULL;
+    bool one_step =
+        source->kind && is_at_hand(sizes, source->left) && is_at_hand(sizes, source->right);
+    if (source->holder && !one_step)
+        return build_axes(sizes, source->holder, INTS(source->axis));
+    Dim operands[] = {source->left, source->right};
+    Value *left = sizes_build_vector(sizes, (DimList){&operands[0], 1});
+    Value *right = sizes_build_vector(sizes, (DimList){&operands[1], 1});
+    Node *node =
+        build_node(&sizes->builder, *source->kind, VALUES(left, right), source->attributes, 1);
+    return node ? node_output(node, 0) : NULL;
+}
+
+static bool find_axes(Sizes *sizes, const Value *holder, DimList wanted, IntList *axes)
+{
+    Shape shape;
+    if (!holder || !pass_shape(sizes->pass, holder, &shape))
+        return false;
+    for (axes->count = 0; axes->count < wanted.count; axes->count++) {
+        int axis = 0;
+        while (axis < shape.rank && !dim_identical(shape.dims[axis], wanted.items[axes->count]))
+            axis++;
+        if (axis == shape.rank)
+            return false;
+        axes->items[axes->count] = axis;
+    }
+    return true;
+}
+
+/* A tensor that has all the sizes, if reading it takes fewer nodes than joining them. */
+static Value *find_common_holder(Sizes *sizes, DimList wanted, IntList *axes)
+{
+    for (size_t i = 0; i < wanted.count; i++) {
+        const Source *source = find_source(sizes, wanted.items[i]);
+        if (source && !is_at_hand(sizes, wanted.items[i]) &&
+            find_axes(sizes, source->holder, wanted, axes))
+            return source->holder;
+    }
+    return NULL;
+}
+
+static size_t count_constants(const Dim *dims, size_t count)
+{
+    size_t length = 0;
+    while (length < count && dim_is_constant(dims[length]))
+        length++;
+    return length;
+}
+
+/* How many of the first sizes go in one part of a Concat. */
+static size_t part_length(const Sizes *sizes, Dim *dims, size_t count, size_t whole)
+{
+    for (size_t length = count < whole ? count : whole - 1; length > 1; length--) {
+        if (count_constants(dims, length) == length || built_vector(sizes, dims, length))
+            return length;
+        bool lacking = !is_at_hand(sizes, dims[0]) || !is_at_hand(sizes, dims[length - 1]);
+        if (lacking && !dim_is_constant(dims[0]) && !dim_is_constant(dims[length - 1]) &&
+            map_get(&sizes->holders, key_of(dims, length)))
+            return length;
+    }
+    return 1;
+}
+
+static Value *build_joined(Sizes *sizes, DimList wanted)
+{
+    Value *parts[FACT_MAX_ELEMENTS];
+    size_t count = 0;
+    for (size_t next = 0, length = 0; next < wanted.count; next += length) {
+        length = part_length(sizes, wanted.items + next, wanted.count - next, wanted.count);
+        parts[count++] = sizes_build_vector(sizes, (DimList){wanted.items + next, length});
+    }
+    return build_value(&sizes->builder, "Concat", (ValueList){parts, count},
+                       ATTRIBUTES(attribute_int(sizes->pass->edit->arena, "axis", 0)));
+}
+
+static Value *build_new_vector(Sizes *sizes, DimList wanted)
+{
+    IntList numbers = {(int64_t[FACT_MAX_ELEMENTS]){0}};
+    if (count_constants(wanted.items, wanted.count) == wanted.count) {
+        for (; numbers.count < wanted.count; numbers.count++)
+            numbers.items[numbers.count] = wanted.items[numbers.count].offset;
+        return build_ints(&sizes->builder, numbers);
+    }
+    Value *holder = map_get(&sizes->holders, key_of(wanted.items, wanted.count));
+    if (holder)
+        return build_shape(sizes, holder);
+    if (wanted.count == 1)
+        return build_single(sizes, wanted.items[0]);
+    holder = find_common_holder(sizes, wanted, &numbers);
+    return holder ? build_axes(sizes, holder, numbers) : build_joined(sizes, wanted);
+}
+
+Value *sizes_build_vector(Sizes *sizes, DimList wanted)
+{
+    Value *built = built_vector(sizes, wanted.items, wanted.count);
+    return built ? built
+                 : remember(sizes, &sizes->vectors, wanted, build_new_vector(sizes, wanted));
+}
+
+Value *sizes_build_scalar(Sizes *sizes, Dim wanted)
+{
+    Builder *builder = &sizes->builder;
+    const Source *source = find_source(sizes, wanted);
+    DimList one = {&wanted, 1};
+    Value *scalar = map_get(&sizes->scalars, key_of(&wanted, 1));
+    if (scalar)
+        return scalar;
+    if (!source) {
+        scalar = build_int(builder, wanted.offset);
+    } else if (source->holder && !is_at_hand(sizes, wanted)) {
+        Value *shape = build_shape(sizes, source->holder);
+        scalar = BUILD(builder, "Gather", shape, build_int(builder, source->axis));
+    } else {
+        scalar = build_squeeze(builder, sizes_build_vector(sizes, one), INTS(0));
+    }
+    return remember(sizes, &sizes->scalars, one, scalar);
+}
