@@ -1,4 +1,44 @@
-/* Commands: simplify. */
+/* The simplify command. */
+#include "rewrite/simplify.h"
 #include "command/groups.h"
+#include "graph/query.h"
 
-const CommandGroup commands_simplify = {"Rewrite"};
+static size_t count_nodes(const Model *model)
+{
+    size_t count = 0;
+    EACH_MODEL_NODE (node, model)
+        count++;
+    return count;
+}
+
+static Status run_simplify(Call *call)
+{
+    size_t before = count_nodes(call->model), mark = edit_mark(call->edit);
+    TRY(simplify_model(call->edit, call->document->rules));
+    size_t after = count_nodes(call->model);
+    record_add_int(call->reply, "nodes_before", (int64_t)before);
+    record_add_int(call->reply, "nodes_after", (int64_t)after);
+    if (edit_mark(call->edit) == mark)
+        call_summarize(call, "nothing to simplify");
+    else
+        call_summarize(call, "simplified %s to %zu", call_count(call, before, "node"), after);
+    return STATUS_OK;
+}
+
+static const Command commands[] = {
+    {
+        .name = "simplify",
+        .kind = COMMAND_EDITS,
+        .summary = "Fold, fuse and prune until nothing changes",
+        .details = "Folds constants and proven sizes, inlines decided branches, removes no-ops, "
+                   "duplicates and dead nodes, and fuses chains into standard operators of the "
+                   "model's opset. The interface and the numbers stay, at every size at which the "
+                   "model ran; fix sizes with `dim` first to simplify further. It leaves custom, "
+                   "random and quantisation nodes alone, trusts no shape that is merely stored in "
+                   "the file, and skips a fold whose result would inflate the file.",
+        .example = "simplify",
+        .run = run_simplify,
+    },
+};
+
+const CommandGroup commands_simplify = COMMAND_GROUP("Rewrite", commands);
