@@ -81,7 +81,8 @@ static Shape transposed_if(Shape shape, bool transposed)
 
 static void gemm(Rule *rule, size_t second, size_t addend)
 {
-    Shape a = transposed_if(operand_expect(rule, 0, shape_unknown(2)), rule_int(rule, "transA", 0));
+    Shape a = operand_expect(rule, 0, shape_unknown(rule->opset >= 29 ? RANK_UNKNOWN : 2));
+    a = transposed_if(a, rule_int(rule, "transA", 0));
     Shape b =
         transposed_if(operand_expect(rule, second, shape_unknown(2)), rule_int(rule, "transB", 0));
     Shape shape = multiply(rule, &a, &b);
