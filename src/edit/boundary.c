@@ -13,7 +13,7 @@ bool value_is_weight(const Value *value)
 static bool is_read_outside(const Value *value, const IdSet *inside)
 {
     EACH_USE (use, value)
-        if (!node_is_within(use->node ? use->node : use_graph(use)->owner, inside))
+        if (!use_is_within(use, inside))
             return true;
     return false;
 }

@@ -43,6 +43,8 @@ static Status find_graph(Cutter *cutter)
 {
     Edit *edit = cutter->edit;
 
+    if (!cutter->cut.to.count)
+        cutter->graph = cutter->cut.scope;
     TRY(narrow_graph(cutter, cutter->cut.from));
     TRY(narrow_graph(cutter, cutter->cut.to));
     if (!cutter->graph)

@@ -7,6 +7,7 @@
 typedef struct {
     ValueList from; /* The new inputs, without repeats. */
     ValueList to;   /* The new outputs. If empty, those of the innermost graph of `from`. */
+    Graph *scope;   /* Counts as one of those graphs; may be NULL. */
     bool strict;    /* Refuses if an input beyond `from` is needed. */
 } Cut;
 

@@ -35,7 +35,7 @@ static Value *data_input(const Node *node)
 static const Use *lasting_use(const Value *value, const IdSet *doomed)
 {
     for (const Use *use = value ? value->first_use : NULL; use; use = use->next)
-        if (!node_is_within(use->node ? use->node : use_graph(use)->owner, doomed))
+        if (!use_is_within(use, doomed))
             return use;
     return NULL;
 }

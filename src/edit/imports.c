@@ -27,6 +27,16 @@ Status imports_set(Edit *edit, Graph *graph, Str domain, int64_t version)
     return graph_set_imports(edit, root, imports);
 }
 
+Status imports_set_everywhere(Edit *edit, Str domain, int64_t version)
+{
+    const Model *model = edit->model;
+
+    for (size_t i = 0; i < model->functions.count; i++)
+        if (graph_opset(model->functions.items[i]->body, domain))
+            TRY(imports_set(edit, model->functions.items[i]->body, domain, version));
+    return imports_set(edit, model->main, domain, version);
+}
+
 static int64_t version_in_use(const Model *model, Str domain)
 {
     int64_t version = graph_opset(model->main, domain);

@@ -14,6 +14,9 @@ MUST_CHECK Status imports_require(Edit *edit, Graph *graph, Str domain, int64_t 
 /* Adds or changes the import in the root that holds `graph`. No node is converted. */
 MUST_CHECK Status imports_set(Edit *edit, Graph *graph, Str domain, int64_t version);
 
+/* The same in the model and in each function that imports the domain, since they must agree. */
+MUST_CHECK Status imports_set_everywhere(Edit *edit, Str domain, int64_t version);
+
 typedef LIST(const Operator *) OperatorList;
 
 /* Drops the functions of the `lost` operators if nothing calls them. Then drops, from `roots` and

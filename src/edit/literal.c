@@ -66,14 +66,12 @@ AttrType literal_type(Str text)
     return is_bracketed ? ATTR_STRINGS : ATTR_STRING;
 }
 
-static Status read_elem(Edit *edit, Str text, int64_t *value)
+Status literal_parse_elem(Edit *edit, Str text, int64_t *value)
 {
     Suggestions near = {.typed = text};
 
     if (!str_to_int(text, value))
         *value = elem_from_name(text);
-    else if (*value == ELEM_UNDEFINED)
-        return STATUS_OK; /* Some operators take 0 for "as the input". */
     if (*value > ELEM_UNDEFINED && *value < ELEM_COUNT)
         return STATUS_OK;
     for (int elem = ELEM_FLOAT; elem < ELEM_COUNT; elem++)
@@ -100,8 +98,8 @@ static Status read_item(Edit *edit, AttrType type, bool is_elem, Str text, void 
 {
     switch (attr_type_item(type)) {
     case ATTR_INT:
-        if (is_elem)
-            return read_elem(edit, text, (int64_t *)items + index);
+        if (is_elem && !str_is(text, "0")) /* Some operators take 0 for "as the input". */
+            return literal_parse_elem(edit, text, (int64_t *)items + index);
         if (read_int(text, (int64_t *)items + index))
             return STATUS_OK;
         return FAIL(edit->job, STATUS_USAGE, "'%.*s' is not a whole number", STR_ARG(text));

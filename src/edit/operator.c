@@ -19,35 +19,20 @@ static int64_t first_version(const Model *model, Str domain)
     return version;
 }
 
-/* Stamping another version on standard nodes would change what they mean. */
-static Status set_version(Edit *edit, Graph *root, Str domain, int64_t version, const IdSet *moved)
+/* Stamping another version on the nodes that stay must not change what they mean. */
+static Status set_version(Edit *edit, NodeList moving, Str domain, int64_t version)
 {
-    int64_t present = graph_opset(root, domain);
+    IdSet moved = {.arena = edit->scratch};
 
-    if (present == version)
-        return STATUS_OK;
-    EACH_NODE_DEEP (node, root)
-        if (present && domain_equal(node->kind->domain, domain) && !id_set_has(moved, node->id) &&
-            node_schema(node) != schema_find(domain, node->kind->op, version))
+    TRY(nodes_mark(moving, &moved));
+    EACH_MODEL_NODE (node, edit->model)
+        if (domain_equal(node->kind->domain, domain) && !id_set_has(&moved, node->id) &&
+            node_opset(node) && node_schema(node) != schema_find(domain, node->kind->op, version))
             return FAIL(edit->job, STATUS_REFUSED,
                         "node '%.*s' is written for version %" PRId64 " of that domain and differs "
                         "at %" PRId64 "; leave --version out, or convert the model with `opset`",
-                        STR_ARG(node_label(edit->scratch, node)), present, version);
-    return imports_set(edit, root, domain, version);
-}
-
-/* A model and its functions must agree on a version. */
-static Status set_version_everywhere(Edit *edit, NodeList nodes, Str domain, int64_t version)
-{
-    const Model *model = edit->model;
-    IdSet moved = {.arena = edit->scratch};
-
-    TRY(nodes_mark(nodes, &moved));
-    TRY(set_version(edit, model->main, domain, version, &moved));
-    for (size_t i = 0; i < model->functions.count; i++)
-        if (graph_opset(model->functions.items[i]->body, domain))
-            TRY(set_version(edit, model->functions.items[i]->body, domain, version, &moved));
-    return STATUS_OK;
+                        STR_ARG(node_label(edit->scratch, node)), node_opset(node), version);
+    return imports_set_everywhere(edit, domain, version);
 }
 
 Status edit_set_domain(Edit *edit, NodeList nodes, Str domain, int64_t version)
@@ -57,7 +42,7 @@ Status edit_set_domain(Edit *edit, NodeList nodes, Str domain, int64_t version)
     if (domain_is_default(domain))
         domain = STR("");
     if (version)
-        TRY(set_version_everywhere(edit, nodes, domain, version));
+        TRY(set_version(edit, nodes, domain, version));
     for (size_t i = 0; i < nodes.count; i++) {
         Node *node = nodes.items[i];
         Operator kind = *node->kind;

@@ -158,6 +158,11 @@ bool node_is_within(const Node *node, const IdSet *ids)
     return false;
 }
 
+bool use_is_within(const Use *use, const IdSet *ids)
+{
+    return node_is_within(use->node ? use->node : use_graph(use)->owner, ids);
+}
+
 Status nodes_outermost(NodeList nodes, IdSet *ids, NodeList *outermost)
 {
     TRY(nodes_mark(nodes, ids));

@@ -33,6 +33,8 @@ MUST_CHECK Status graph_collect_results(Arena *arena, const Graph *graph, ValueL
 MUST_CHECK Status nodes_mark(NodeList nodes, IdSet *ids);
 /* Whether a node, or one that holds it, is in `ids`. */
 bool node_is_within(const Node *node, const IdSet *ids);
+/* The same for the node that makes a use, or that holds the subgraph which returns it. */
+bool use_is_within(const Use *use, const IdSet *ids);
 /* Those of `nodes` that no other of them holds. `ids` gets them all. */
 MUST_CHECK Status nodes_outermost(NodeList nodes, IdSet *ids, NodeList *outermost);
 

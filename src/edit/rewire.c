@@ -98,7 +98,7 @@ Status edit_return_value(Edit *edit, Output *output, Value *value)
 
 static bool is_spared(const Use *use, const IdSet *spared)
 {
-    return spared && node_is_within(use->node ? use->node : use_graph(use)->owner, spared);
+    return spared && use_is_within(use, spared);
 }
 
 static Status redirect(Edit *edit, Use *use, Value *to)

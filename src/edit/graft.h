@@ -1,0 +1,24 @@
+/* Replaces nodes by another model's graph, matching inputs and outputs by position. */
+#ifndef ONNXED_EDIT_GRAFT_H
+#define ONNXED_EDIT_GRAFT_H
+
+#include "graph/change.h"
+
+/* A place for one copy of the guest. It is made of values, which outlast a change of opset. */
+typedef struct {
+    Graph *graph;
+    ValueList inputs;  /* One for each input that the guest requires. */
+    ValueList outputs; /* One for each of the guest's outputs; may be NULL. */
+    ValueList reads;   /* All that the nodes read from outside, weights too. */
+} Site;
+
+typedef LIST(Site) SiteList;
+
+/* One site for all of `nodes`, which are in graph order; or one for each, if they are calls of one
+ * custom operator or fit only singly. */
+MUST_CHECK Status graft_find_sites(Edit *edit, NodeList nodes, const Model *guest, SiteList *sites);
+
+/* See edit/guest.h for `guest`. */
+MUST_CHECK Status edit_graft(Edit *edit, Edit *guest, SiteList sites);
+
+#endif

@@ -1,0 +1,14 @@
+/* Prepares another model, the guest, for its nodes to be copied into the one being edited.
+ *
+ * The guest is changed too, in a transaction of its own, and must live as long as the host: see
+ * model_adopt(). Both must have the same IR version and the same version of the default domain. */
+#ifndef ONNXED_EDIT_GUEST_H
+#define ONNXED_EDIT_GUEST_H
+
+#include "graph/change.h"
+
+/* Gives the host the guest's imports and functions, which get a suffix if their names
+ * are taken. Refuses a guest that reads undefined names or needs other versions of a domain. */
+MUST_CHECK Status edit_admit_guest(Edit *edit, Edit *guest);
+
+#endif
