@@ -11,7 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WRITEBACK_STEP = 8 << 20, NAME_STEM_LIMIT = 200, NAME_ATTEMPTS = 1000 };
+enum {
+    WRITEBACK_STEP = 8 << 20,
+    WRITEBACK_LAG = 64 << 20,
+    NAME_STEM_LIMIT = 200,
+    NAME_ATTEMPTS = 1000
+};
 
 static Status fail_with(const NewFile *file, int error)
 {
@@ -100,17 +105,26 @@ Status new_file_open(Job *job, const char *path, NewFile *file)
     return STATUS_OK;
 }
 
-/* The disk then works while the rest is copied, and little is left for fsync() to wait for. */
-static void start_writeback(NewFile *file)
+/* Starts the disk early, so that little is left for fsync() to wait for. What it has taken leaves
+ * the page cache, since reusing those pages is much quicker than being given fresh ones. */
+static Status write_behind(NewFile *file)
 {
 #ifdef SYNC_FILE_RANGE_WRITE
-    uint64_t ready = (file->size - file->started) / WRITEBACK_STEP * WRITEBACK_STEP;
-    if (ready && file->temporary) {
-        (void)sync_file_range(file->descriptor, (off_t)file->started, (off_t)ready,
-                              SYNC_FILE_RANGE_WRITE);
-        file->started += ready;
+    for (; file->temporary && file->size - file->started >= WRITEBACK_STEP;
+         file->started += WRITEBACK_STEP) {
+        off_t start = (off_t)file->started;
+        (void)sync_file_range(file->descriptor, start, WRITEBACK_STEP, SYNC_FILE_RANGE_WRITE);
+        start -= WRITEBACK_LAG;
+        if (start < 0)
+            continue;
+        /* A failure is reported only once, so fsync() would not repeat it. */
+        if (sync_file_range(file->descriptor, start, WRITEBACK_STEP, SYNC_FILE_RANGE_WAIT_BEFORE) &&
+            (errno == EIO || errno == ENOSPC || errno == EDQUOT))
+            return fail_with(file, errno);
+        (void)posix_fadvise(file->descriptor, start, WRITEBACK_STEP, POSIX_FADV_DONTNEED);
     }
 #endif
+    return STATUS_OK;
 }
 
 Status new_file_write(NewFile *file, const void *bytes, size_t size)
@@ -125,8 +139,7 @@ Status new_file_write(NewFile *file, const void *bytes, size_t size)
             return fail_with(file, written ? errno : ENOSPC);
     }
     file->size += size;
-    start_writeback(file);
-    return STATUS_OK;
+    return write_behind(file);
 }
 
 Status new_file_finish(NewFile *file)
