@@ -63,14 +63,14 @@ static Status check_command(const Settings *settings, Job *job, Str line)
     return STATUS_OK;
 }
 
-static Status store_binding(Settings *settings, Binding binding)
+static Status store_binding(Settings *settings, KeyBinding binding)
 {
     binding.view = str_copy(&settings->arena, binding.view);
     binding.line = str_copy(&settings->arena, binding.line);
     binding.help = str_copy(&settings->arena, binding.help);
     NEED(!settings->arena.failed);
     for (size_t i = 0; i < settings->bindings.count; i++) {
-        Binding *old = &settings->bindings.items[i];
+        KeyBinding *old = &settings->bindings.items[i];
         if (old->key == binding.key && str_equal(old->view, binding.view)) {
             *old = binding;
             return STATUS_OK;
@@ -98,7 +98,7 @@ static Str bound_line(Arena *arena, WordList words)
 
 static Status apply_bind(Settings *settings, Job *job, WordList words)
 {
-    Binding binding = {0};
+    KeyBinding binding = {0};
     for (; words.count > 2 && str_is_one_of(words.items[0].text, "--view --about");
          words = words_after(words, 2))
         *(str_is(words.items[0].text, "--view") ? &binding.view : &binding.help) =
@@ -229,21 +229,21 @@ Status settings_read_user_file(Settings *settings, Job *job)
     return STATUS_OK;
 }
 
-const Binding *settings_find_key(const Settings *settings, Str view, Key key)
+const KeyBinding *settings_find_key(const Settings *settings, Str view, Key key)
 {
-    const Binding *found = NULL;
+    const KeyBinding *found = NULL;
     for (size_t i = 0; i < settings->bindings.count; i++) {
-        const Binding *binding = &settings->bindings.items[i];
+        const KeyBinding *binding = &settings->bindings.items[i];
         if (binding->key == key && (binding->view.size ? str_equal(binding->view, view) : !found))
             found = binding;
     }
     return found && found->line.size ? found : NULL;
 }
 
-const Binding *settings_find_line(const Settings *settings, Str view, Str line)
+const KeyBinding *settings_find_line(const Settings *settings, Str view, Str line)
 {
     for (size_t i = 0; i < settings->bindings.count; i++) {
-        const Binding *binding = &settings->bindings.items[i];
+        const KeyBinding *binding = &settings->bindings.items[i];
         if (str_equal(binding->line, line) &&
             settings_find_key(settings, view, binding->key) == binding)
             return binding;

@@ -28,13 +28,13 @@ typedef struct {
     Str view; /* Empty for all views. */
     Str line; /* Empty for a key that does nothing. */
     Str help; /* May be empty. */
-} Binding;
+} KeyBinding;
 
 typedef struct {
     Arena arena;
     const Shell *shell; /* Knows the commands that keys may be bound to. NULL accepts any. */
     Theme theme;
-    LIST(Binding) bindings;
+    LIST(KeyBinding) bindings;
     int options[OPTION_COUNT];
     uint64_t revision;
 } Settings;
@@ -52,7 +52,7 @@ MUST_CHECK Status settings_load_theme(Settings *settings, Job *job, Str name);
 MUST_CHECK Status settings_apply(Settings *settings, Job *job, Str line);
 
 /* What a key does in a view, and the first key that runs a line there. NULL if there is none. */
-const Binding *settings_find_key(const Settings *settings, Str view, Key key);
-const Binding *settings_find_line(const Settings *settings, Str view, Str line);
+const KeyBinding *settings_find_key(const Settings *settings, Str view, Key key);
+const KeyBinding *settings_find_line(const Settings *settings, Str view, Str line);
 
 #endif

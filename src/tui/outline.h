@@ -1,0 +1,70 @@
+/* One graph as rows, with the edges between them. It is built in linear time and then only read,
+ * so that moving about costs the same in a graph of any size. */
+#ifndef ONNXED_TUI_OUTLINE_H
+#define ONNXED_TUI_OUTLINE_H
+
+#include "tui/folds.h"
+#include "tui/survey.h"
+
+#define NO_ROW UINT32_MAX
+
+typedef uint32_t LaneSet; /* One bit for each lane, from the left. */
+
+typedef struct {
+    Value *value;
+    uint32_t source; /* NO_ROW for a value from an outer graph, or from outside the focus. */
+    bool drawn;      /* As a lane; otherwise it is a label. */
+} Edge;
+
+typedef struct {
+    Spot spot;  /* Of a fold, its first node. */
+    Node *last; /* The last node of a fold, or the node itself. */
+    Str prefix; /* Set for a fold. */
+    uint32_t node_count;
+    uint32_t first_edge, edge_count; /* Those that come in. */
+    uint32_t far_uses;               /* Edges that go out as labels. */
+    uint32_t reach;                  /* The last row that its lane leads to, or its own. */
+    uint8_t lane;
+    LaneSet above, below; /* The lanes that cross its top and its bottom. */
+    LaneSet joined;       /* Those that feed it. */
+} Row;
+
+typedef struct {
+    Graph *graph;
+    bool data_view;
+    const Folds *folds;
+    const Survey *survey; /* What it marks always has a row of its own, */
+    const Node *revealed; /* as has this node. */
+    const IdSet *focus;   /* The ids of the only nodes to show, or NULL. */
+    int edge_length;      /* The longest edge that is drawn, in rows. */
+    int lane_limit;
+} OutlineSpec;
+
+/* A zeroed one is empty. */
+typedef struct {
+    Arena arena;
+    LIST(Row) rows;
+    LIST(Edge) edges;
+    uint32_t *rows_by_key; /* One more than the row of each spot key, or 0. */
+    size_t key_limit;
+    IdSet plumbing;    /* Node ids; empty outside the data view. */
+    size_t shown;      /* Nodes with a row, or in a fold. */
+    Str shared_prefix; /* Of all names that have a slash. */
+    int lane_count;
+} Outline;
+
+/* Replaces the outline. After a failure it is empty. */
+MUST_CHECK Status outline_build(Outline *outline, const OutlineSpec *spec);
+
+/* The row that shows a spot or holds it folded, or NO_ROW. */
+uint32_t outline_row_of(const Outline *outline, Spot spot);
+
+static inline bool row_is_fold(const Row *row)
+{
+    return row->prefix.size > 0;
+}
+
+/* Steps through the nodes that a row holds. Start with NULL. */
+Node *outline_next_node(const Outline *outline, const Row *row, const Node *node);
+
+#endif
