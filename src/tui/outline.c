@@ -140,7 +140,8 @@ static Status add_node_rows(Outliner *outliner)
         row.last = nodes[start - 1];
         TRY(add_row(outline, row));
         for (Node *node = row.spot.node; node != row.last->next; node = node->next) {
-            if (!str_starts_with(name_of(node), row.prefix))
+            if (!row_is_fold(&row) || !str_starts_with(name_of(node), row.prefix) ||
+                !is_in_focus(outliner->spec, node))
                 continue;
             assign_row(outline, spot_of_node(node));
             outline->rows.items[outline->rows.count - 1].node_count++;

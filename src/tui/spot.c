@@ -51,10 +51,11 @@ Graph *spot_graph(Spot spot)
         return spot.node->graph;
     if (spot.kind == SPOT_INPUT)
         return spot.value->input ? spot.value->graph : NULL;
-    if (spot.kind == SPOT_OUTPUT && spot.value && graph_is_in_model(spot.graph))
-        for (size_t i = 0; i < spot.graph->outputs.count; i++)
-            if (spot.graph->outputs.items[i].use.value == spot.value)
-                return spot.graph;
+    if (spot.kind == SPOT_NONE)
+        return NULL;
+    EACH_USE (use, spot.value)
+        if (!use->node && use_graph(use) == spot.graph)
+            return spot.graph;
     return NULL;
 }
 
@@ -86,32 +87,24 @@ Str spot_name(Spot spot)
     return value ? value->name : STR("");
 }
 
-static Str line_for(Arena *arena, const char *command, const Graph *scope, Str word)
+Str spot_word(Arena *arena, Spot spot)
 {
-    Buffer line = {.arena = arena};
-    Str verb, rest;
-    str_split(str_from(command), ' ', &verb, &rest);
-    buffer_add(&line, verb);
-    if (scope) {
-        buffer_add_text(&line, " --in ");
-        words_quote(&line, graph_scope(arena, scope));
-    }
-    buffer_format(&line, " %.*s%s", STR_ARG(rest), rest.size ? " " : "");
-    words_quote(&line, word);
-    return buffer_str(&line);
-}
-
-Str line_for_node(Arena *arena, const char *command, const Node *node)
-{
-    const Graph *scope = NULL;
-    Str word = selector_for_node(arena, node, &scope);
-    return line_for(arena, command, scope, word);
+    return words_quoted(arena, spot.node ? selector_for_node(arena, spot.node) : spot.value->name);
 }
 
 Str line_for_value(Arena *arena, const char *command, const Value *value)
 {
     const Model *model = value->graph->model;
     const Value *first = model_values_named(model, value->name);
-    bool is_clear = value->graph == model->main || (first == value && !value->next_namesake);
-    return line_for(arena, command, is_clear ? NULL : value->graph, value->name);
+    Buffer line = {.arena = arena};
+    Str verb, rest;
+    str_split(str_from(command), ' ', &verb, &rest);
+    buffer_add(&line, verb);
+    if (value->graph != model->main && (first != value || value->next_namesake)) {
+        buffer_add_text(&line, " --in ");
+        words_quote(&line, graph_scope(arena, value->graph));
+    }
+    buffer_format(&line, " %.*s%s", STR_ARG(rest), rest.size ? " " : "");
+    words_quote(&line, value->name);
+    return buffer_str(&line);
 }

@@ -34,9 +34,9 @@ Str spot_name(Spot spot);
 /* The value that it stands for: a node's first output. May be NULL. */
 Value *spot_value(Spot spot);
 
-/* The start of a command line, up to a word for the node or value. `--in SCOPE` follows the command
- * where the name is not enough. */
-Str line_for_node(Arena *arena, const char *command, const Node *node);
+/* A word for it in a command line, quoted. */
+Str spot_word(Arena *arena, Spot spot);
+/* "COMMAND NAME", with `--in SCOPE` after the verb where the name is not enough. */
 Str line_for_value(Arena *arena, const char *command, const Value *value);
 
 #endif

@@ -1,0 +1,99 @@
+/* The state of the editor, and the few operations that all of its parts share. */
+#ifndef ONNXED_TUI_EDITOR_H
+#define ONNXED_TUI_EDITOR_H
+
+#include "tui/explorer.h"
+#include "tui/prompt.h"
+#include "tui/recovery.h"
+#include "tui/settings.h"
+#include "tui/terminal.h"
+#include "tui/text.h"
+
+enum { VIEW_DEPTH = 4 };
+
+/* What the status line says until the next key. */
+typedef struct {
+    Arena arena;
+    Role role;
+    Str text;
+    Str command; /* The line that made an edit. */
+    /* Set while the text is a question that waits for y or n. */
+    Status (*answer)(Editor *editor, bool yes);
+} Message;
+
+typedef struct {
+    Arena arena;
+    Str text;
+    bool highlighted;
+    Spot origin_spot; /* Where the cursor was when the prompt opened. */
+    size_t origin_row;
+} Search;
+
+/* An edit that has been tried and taken back, and waits for Enter. */
+typedef struct {
+    Arena arena;
+    Str line;    /* Empty if there is none. */
+    IdSet going; /* Spot keys. */
+    size_t node_count;
+    Page page; /* What else it would do. */
+    IdSet former_selection;
+} Preview;
+
+/* Everything that the views are built from, to tell when they are stale. */
+typedef struct {
+    uint64_t serial, saved_serial, settings;
+    int width;
+} Stamp;
+
+struct Editor {
+    Shell *shell;
+    Document *document;
+    Job job; /* Its scratch memory lasts for one key. */
+    Settings settings;
+    Survey survey;
+    Stamp stamp;
+    size_t selected_count;
+
+    Explorer explorer;
+    View views[VIEW_DEPTH]; /* A stack, with the graph at the bottom. */
+    size_t depth;
+    View pane; /* Details of the front view's row, or a picker. */
+    bool pane_active;
+
+    Message message;
+    Prompt prompt;
+    Search search;
+    Preview preview;
+    Recovery recovery;
+    struct Tutor *tutor; /* NULL outside a lesson. */
+
+    Str line;      /* The command line that is running. */
+    Str next_line; /* One that a command of the screen wants run after it. */
+    int64_t work_started, work_shown;
+    bool done;
+};
+
+/* Sets up a zeroed editor, but for its document. */
+void editor_start(Editor *editor, Shell *shell);
+void editor_free(Editor *editor);
+
+/* Rebuilds whatever is stale. Cheap if nothing is. */
+void editor_refresh(Editor *editor);
+
+View *editor_front_view(Editor *editor);
+View *editor_active_view(Editor *editor); /* The one that keys act on. */
+View *editor_open_view(Editor *editor, const ViewClass *class);
+void editor_close_view(Editor *editor);
+void editor_close_views(Editor *editor); /* All but the graph. */
+void editor_leave_pane(Editor *editor);
+
+void editor_say(Editor *editor, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Says what went wrong, if anything did. */
+void editor_report(Editor *editor, Status status);
+void editor_clear_message(Editor *editor);
+/* Opens a pager on a copy of the page. */
+void editor_show_page(Editor *editor, Str title, const Page *page);
+/* The name of the key that runs a line in the active view, or else the line after a colon. */
+Str editor_key_for(Editor *editor, const char *line);
+
+#endif

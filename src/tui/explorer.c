@@ -1,0 +1,196 @@
+/* Keeps the outline in step with the model and the cursor on its spot. */
+#include "tui/editor.h"
+
+#include "edit/reach.h"
+#include "graph/query.h"
+
+#include <string.h>
+
+enum { COLUMNS_PER_LANE = 13, FEWEST_LANES = 3 };
+
+void explorer_free(Explorer *explorer)
+{
+    arena_free(&explorer->outline.arena);
+    folds_reset(&explorer->folds, false);
+}
+
+void trail_push(Trail *trail, Spot spot)
+{
+    if (trail->count == TRAIL_LENGTH)
+        memmove(trail->spots, trail->spots + 1, --trail->count * sizeof(Spot));
+    trail->spots[trail->count++] = spot;
+}
+
+Spot trail_pop(Trail *trail)
+{
+    while (trail->count > 0)
+        if (spot_graph(trail->spots[--trail->count]))
+            return trail->spots[trail->count];
+    return (Spot){SPOT_NONE};
+}
+
+const Row *explorer_row(const Editor *editor)
+{
+    const Outline *outline = &editor->explorer.outline;
+    size_t cursor = editor->views[0].cursor;
+    return cursor < outline->rows.count ? &outline->rows.items[cursor] : NULL;
+}
+
+/* What stands in for the cursor's spot once an edit has removed it: the nearest of the old rows
+ * that is left. */
+static Spot nearest_survivor(const Outline *outline, size_t cursor)
+{
+    for (size_t distance = 0; distance < outline->rows.count; distance++) {
+        size_t rows[] = {cursor + distance, cursor - distance};
+        for (size_t i = 0; i < COUNT_OF(rows); i++)
+            if (rows[i] < outline->rows.count && spot_graph(outline->rows.items[rows[i]].spot))
+                return outline->rows.items[rows[i]].spot;
+    }
+    return (Spot){SPOT_NONE};
+}
+
+static Status find_focus(Arena *arena, Spot focus, IdSet *ids)
+{
+    NodeList seeds = {0}, ancestors = {0}, descendants = {0};
+    if (focus.kind == SPOT_INPUT) {
+        EACH_USE (use, focus.value)
+            if (use->node)
+                TRY(PUSH(arena, &seeds, use->node));
+    } else if (focus.node || focus.value->producer) {
+        TRY(PUSH(arena, &seeds, focus.node ? focus.node : focus.value->producer));
+        TRY(reach_ancestors(arena, seeds, &ancestors));
+    }
+    if (focus.kind != SPOT_OUTPUT)
+        TRY(reach_descendants(arena, seeds, &descendants));
+    TRY(nodes_mark(ancestors, ids));
+    return nodes_mark(descendants, ids);
+}
+
+static Status build_outline(Editor *editor)
+{
+    Explorer *explorer = &editor->explorer;
+    const int *options = editor->settings.options;
+    IdSet focus = {.arena = &editor->job.scratch};
+    OutlineSpec spec = {
+        .graph = explorer->graph,
+        .data_view = options[OPTION_DATA_VIEW],
+        .folds = &explorer->folds,
+        .survey = &editor->survey,
+        .revealed = explorer->revealed,
+        .edge_length = options[OPTION_EDGE_LENGTH],
+        .lane_limit = options[OPTION_LANES]
+                          ? options[OPTION_LANES]
+                          : max_int(terminal_width() / COLUMNS_PER_LANE, FEWEST_LANES),
+    };
+    if (spot_graph(explorer->focus) == explorer->graph) {
+        TRY(find_focus(focus.arena, explorer->focus, &focus));
+        spec.focus = &focus;
+    }
+    return outline_build(&explorer->outline, &spec);
+}
+
+/* A node without a row is stood in for by the next one that has. */
+static uint32_t row_near(const Outline *outline, Spot spot)
+{
+    uint32_t row = outline_row_of(outline, spot);
+    for (Node *node = spot.node; row == NO_ROW && node; node = node->next)
+        row = outline_row_of(outline, spot_of_node(node));
+    return row != NO_ROW ? row : spot.node && outline->rows.count ? (uint32_t)outline->rows.count - 1 : 0;
+}
+
+static void publish_cursor(Editor *editor)
+{
+    const Row *row = explorer_row(editor);
+    const Node *node = !row                          ? NULL
+                       : row->spot.kind == SPOT_NODE ? row->last
+                                                     : row->spot.value->producer;
+    editor->document->cursor = node ? node->id : 0;
+}
+
+Status explorer_build(Editor *editor, View *view)
+{
+    Explorer *explorer = &editor->explorer;
+    Spot spot = explorer->spot;
+    if (spot.kind != SPOT_NONE && !spot_graph(spot))
+        spot = nearest_survivor(&explorer->outline, view->cursor);
+    if (spot_graph(spot))
+        explorer->graph = spot_graph(spot);
+    else if (!graph_is_in_model(explorer->graph))
+        explorer->graph = editor->document->model->main;
+    Status status = build_outline(editor);
+    size_t line = view->cursor - view->top;
+    view->count = explorer->outline.rows.count;
+    view->cursor = row_near(&explorer->outline, spot);
+    view->top = view->cursor > line ? view->cursor - line : 0;
+    if (explorer->spot.kind == SPOT_NONE)
+        explorer_note_move(editor, view);
+    publish_cursor(editor);
+    return status;
+}
+
+void explorer_note_move(Editor *editor, View *view)
+{
+    if (view->cursor < view->count)
+        editor->explorer.spot = explorer_row(editor)->spot;
+    publish_cursor(editor);
+}
+
+Status explorer_reveal(Editor *editor, Spot spot)
+{
+    Explorer *explorer = &editor->explorer;
+    const Outline *outline = &explorer->outline;
+    View *view = &editor->views[0];
+    if (!spot_graph(spot))
+        return FAIL(&editor->job, STATUS_NOT_FOUND, "That has no place in the graph");
+    uint32_t row = spot_graph(spot) == explorer->graph ? outline_row_of(outline, spot) : NO_ROW;
+    if (row == NO_ROW || row_is_fold(&outline->rows.items[row])) {
+        if (spot_graph(spot) != explorer->graph)
+            explorer->range_start = (Spot){SPOT_NONE};
+        if (!spot.node)
+            explorer->focus = (Spot){SPOT_NONE};
+        explorer->spot = spot;
+        explorer->revealed = spot.node;
+        view->stale = true;
+        TRY(view_refresh(editor, view));
+        row = (uint32_t)view->cursor;
+    }
+    view_jump_to(editor, view, row);
+    return STATUS_OK;
+}
+
+Status explorer_jump(Editor *editor, Spot spot)
+{
+    Spot from = editor->explorer.spot;
+    TRY(explorer_reveal(editor, spot));
+    trail_push(&editor->explorer.jumps, from);
+    editor_close_views(editor);
+    return STATUS_OK;
+}
+
+Status explorer_enter(Editor *editor, Graph *graph)
+{
+    Explorer *explorer = &editor->explorer;
+    trail_push(&explorer->jumps, explorer->spot);
+    if (graph->function)
+        trail_push(&explorer->calls, explorer->spot);
+    explorer->graph = graph;
+    explorer->spot = explorer->range_start = (Spot){SPOT_NONE};
+    editor_close_views(editor);
+    editor->views[0].stale = true;
+    return view_refresh(editor, &editor->views[0]);
+}
+
+Status explorer_leave(Editor *editor)
+{
+    Explorer *explorer = &editor->explorer;
+    const Function *function = explorer->graph->function;
+    if (!function)
+        return explorer_reveal(editor, spot_of_node(explorer->graph->owner));
+    Spot call = trail_pop(&explorer->calls);
+    if (call.node && node_function(call.node) == function)
+        return explorer_reveal(editor, call);
+    EACH_MODEL_NODE (node, editor->document->model)
+        if (node_function(node) == function && graph_root(node->graph) != explorer->graph)
+            return explorer_reveal(editor, spot_of_node(node));
+    return explorer_enter(editor, editor->document->model->main);
+}

@@ -1,0 +1,57 @@
+/* Where the user is in the model, and what of it is shown. The cursor is a spot, not a row, so it
+ * stays on its node through edits and returns to it on undo. */
+#ifndef ONNXED_TUI_EXPLORER_H
+#define ONNXED_TUI_EXPLORER_H
+
+#include "tui/phrases.h"
+#include "tui/view.h"
+
+enum { TRAIL_LENGTH = 64 };
+
+/* A stack that forgets its oldest spots. */
+typedef struct {
+    Spot spots[TRAIL_LENGTH];
+    size_t count;
+} Trail;
+
+/* Widths. They belong to the whole outline, so that scrolling moves nothing sideways. */
+typedef struct {
+    int op, name, operands, shape;
+} Columns;
+
+/* A zeroed one starts at the top of the main graph. */
+typedef struct {
+    Graph *graph;
+    Spot spot;
+    Node *revealed;
+    Spot focus;       /* Shows only what it depends on and what depends on it. */
+    Spot range_start; /* Set while a range is being marked. */
+    Folds folds;
+    Outline outline;
+    Columns columns;
+    Symbols symbols;
+    Trail jumps; /* Where each jump came from. */
+    Trail calls; /* The calls through which functions were entered. */
+} Explorer;
+
+void explorer_free(Explorer *explorer);
+
+/* The graph view's `build` and `moved`. */
+MUST_CHECK Status explorer_build(Editor *editor, View *view);
+void explorer_note_move(Editor *editor, View *view);
+
+/* The row under the graph view's cursor, or NULL in an empty graph. */
+const Row *explorer_row(const Editor *editor);
+
+/* Puts the cursor on a spot in any graph, and gives it a row if it is hidden or folded. */
+MUST_CHECK Status explorer_reveal(Editor *editor, Spot spot);
+/* The same, but brings the graph view to the front and can be taken back. */
+MUST_CHECK Status explorer_jump(Editor *editor, Spot spot);
+MUST_CHECK Status explorer_enter(Editor *editor, Graph *graph);
+/* To the node that holds or calls the graph. */
+MUST_CHECK Status explorer_leave(Editor *editor);
+
+void trail_push(Trail *trail, Spot spot);
+Spot trail_pop(Trail *trail); /* The latest that is still in the model, or SPOT_NONE. */
+
+#endif

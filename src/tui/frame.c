@@ -1,0 +1,134 @@
+/* Stacks the title, the lesson, the front view and its pane above the status line. Panes side by
+ * side would stop the terminal from scrolling, which makes each step ten times the bytes. */
+#include "tui/frame.h"
+
+#include "graph/names.h"
+#include "graph/query.h"
+#include "tui/footer.h"
+#include "tui/tutor.h"
+
+#include <string.h>
+
+enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, LEAST_VIEW_LINES = 4, FOOTER_LINES = 2 };
+enum { LINES_PER_PANE_LINE = 6, MOST_PANE_LINES = 12 };
+
+static void draw_too_small(Arena *arena)
+{
+    Str rest = str_format(arena, "Window too small: needs %dx%d", LEAST_WIDTH, LEAST_HEIGHT);
+    for (int y = 0; y < terminal_height() && rest.size > 0; y++) {
+        Pen pen = pen_on_line(y);
+        pen_write(&pen, ROLE_WARNING, text_wrap(&rest, pen.end));
+    }
+}
+
+static Str document_name(Editor *editor)
+{
+    const char *path = editor->document->path, *slash = path ? strrchr(path, '/') : NULL;
+    if (path)
+        return str_from(slash ? slash + 1 : path);
+    return editor->tutor ? STR("lesson") : editor->document->model->main->name;
+}
+
+/* "main › If_3/then_branch › encoder/layer.3". */
+static Str graph_location(Editor *editor)
+{
+    Arena *arena = &editor->job.scratch;
+    const Graph *graph = editor->explorer.graph;
+    const Row *row = explorer_row(editor);
+    Str name = row && row->spot.node ? spot_name(row->spot) : STR("");
+    Str prefix = row && row_is_fold(row) ? row->prefix : prefix_shared(name, name);
+    Buffer text = {.arena = arena};
+    if (!graph_root(graph)->function)
+        buffer_add_text(&text, graph->owner ? "main › " : "main");
+    buffer_add(&text, graph_scope(arena, graph));
+    if (str_ends_with(prefix, STR("/")))
+        buffer_format(&text, " › %.*s", STR_ARG(prefix_label(prefix)));
+    return buffer_str(&text);
+}
+
+static void draw_title(Editor *editor)
+{
+    Arena *arena = &editor->job.scratch;
+    const Document *document = editor->document;
+    const Survey *survey = &editor->survey;
+    int64_t opset = graph_opset(editor->explorer.graph, STR(""));
+    Str state = str_format(arena, "  %s%sedit %zu  ",
+                           opset ? str_format(arena, "opset %lld", (long long)opset).data : "",
+                           opset ? "  " : "", history_position(document->model));
+    Str errors = survey->checked ? text_plural(arena, survey->error_count, "error") : STR("unchecked");
+    Pen pen = pen_on_line(0), left = pen;
+    left.end = max_int(pen.end - text_width(state) - text_width(errors), 0);
+    pen_squeeze(&left, ROLE_TITLE, document_name(editor), left.end / 2);
+    pen_text(&left, ROLE_TITLE, document_is_modified(document) ? " [+]" : "");
+    pen_text(&left, ROLE_TITLE, document->read_only ? " [read-only]  " : "  ");
+    pen_squeeze(&left, ROLE_TITLE,
+                editor->depth > 1 ? editor_front_view(editor)->title : graph_location(editor),
+                left.end);
+    pen.x = left.x;
+    pen_fill(&pen, ROLE_TITLE, " ", left.end);
+    pen_write(&pen, ROLE_TITLE, state);
+    pen_write(&pen, survey->error_count ? ROLE_ERROR : ROLE_TITLE, errors);
+}
+
+static void draw_pane(Editor *editor, int y, int height)
+{
+    View *pane = &editor->pane;
+    view_draw(editor, pane, y + 1, height, editor->pane_active);
+    size_t shown = pane->top + (size_t)height;
+    Str more = pane->count > shown ? str_format(&editor->job.scratch, " %zu more ", pane->count - shown)
+                                   : STR("");
+    Pen pen = pen_on_line(y);
+    pen_text(&pen, ROLE_BORDER, pane->title.size ? "── " : "");
+    pen_squeeze(&pen, ROLE_HEADING, pane->title, pen.end - pen.x - text_width(more) - 4);
+    pen_text(&pen, ROLE_BORDER, pane->title.size ? " " : "");
+    pen_fill(&pen, ROLE_BORDER, "─", pen.end - text_width(more) - 2);
+    pen_write(&pen, ROLE_BORDER, more);
+    pen_fill(&pen, ROLE_BORDER, "─", pen.end);
+}
+
+/* The height does not follow the row's details, so that the view above holds still. */
+static int pane_lines(Editor *editor, int room)
+{
+    const ViewClass *front = editor_front_view(editor)->class;
+    int chosen = editor->settings.options[OPTION_DETAIL_LINES];
+    int lines = chosen ? chosen : min_int((room + 3) / LINES_PER_PANE_LINE, MOST_PANE_LINES);
+    if (!front->describe)
+        return 0;
+    if (editor->depth > 1)
+        lines = max_int(lines, room / 3);
+    if (editor->pane_active || editor->preview.line.size)
+        lines = max_int(lines, min_int((int)(editor->pane.count & INT16_MAX), room / 2));
+    return max_int(min_int(lines, room - LEAST_VIEW_LINES - 1), editor->pane_active);
+}
+
+static void draw_body(Editor *editor)
+{
+    int y = 1, room = terminal_height() - y - FOOTER_LINES;
+    if (editor->tutor) {
+        int used = tutor_draw(editor, y, room - LEAST_VIEW_LINES);
+        y += used;
+        room -= used;
+    }
+    int lines = pane_lines(editor, room);
+    if (lines > 0) {
+        room -= lines + 1;
+        draw_pane(editor, y + room, lines);
+    } else {
+        editor->pane.height = 0;
+    }
+    view_draw(editor, editor_front_view(editor), y, room, !editor->pane_active);
+}
+
+void frame_draw(Editor *editor)
+{
+    Pen caret = {.y = -1};
+    pen_begin_frame();
+    if (terminal_width() < LEAST_WIDTH || terminal_height() < LEAST_HEIGHT) {
+        draw_too_small(&editor->job.scratch);
+    } else {
+        draw_title(editor);
+        draw_body(editor);
+        footer_draw(editor, &caret);
+    }
+    pen_end_frame(caret.y >= 0 ? &caret : NULL);
+}

@@ -1,0 +1,30 @@
+/* Finds, reads and replays the recovery log of an editor that is gone. */
+#ifndef ONNXED_TUI_ORPHAN_H
+#define ONNXED_TUI_ORPHAN_H
+
+#include "command/shell.h"
+
+#define RECOVERY_HEADER "onnxed-recovery 1"
+
+/* A log that an earlier editor left behind. It is locked while it is on offer. */
+typedef struct {
+    Arena arena;
+    Str path; /* Empty if there is none. */
+    int descriptor;
+    Str folder; /* That relative paths in the edits start from. */
+    StrList preamble;
+    StrList edits; /* Scripts. */
+} Orphan;
+
+/* Of a model's path, for the names of its logs. It must never change. */
+uint64_t orphan_hash(Str path);
+
+/* Takes the newest unlocked log whose path begins with `stem` and that holds edits of this very
+ * file. Removes logs, of any model, that have been left for three months. */
+void orphan_find(Orphan *orphan, Job *job, Str stem, Str model, Str identity);
+
+/* Runs its edits. A log is data: a line that could run code or write a file is refused. */
+MUST_CHECK Status orphan_replay(const Orphan *orphan, Shell *shell, Job *job);
+void orphan_close(Orphan *orphan, bool remove);
+
+#endif

@@ -1,0 +1,118 @@
+/* Scrolls, searches and draws any view. Only the rows on the screen are ever touched. */
+#include "tui/editor.h"
+
+enum { SCROLL_MARGIN = 3, LISTING_GUTTER = 2 };
+
+void view_reset(View *view, const ViewClass *class)
+{
+    arena_free(&view->listing.arena);
+    arena_free(&view->arena);
+    *view = (View){.class = class, .stale = true, .height = view->height};
+    view->page.arena = &view->arena;
+}
+
+Status view_refresh(Editor *editor, View *view)
+{
+    if (!view->stale)
+        return STATUS_OK;
+    view->stale = false;
+    view->count = 0;
+    listing_reset(&view->listing, terminal_width() - LISTING_GUTTER);
+    Status status = view->class->build(editor, view);
+    listing_finish(&view->listing);
+    if (!view->class->draw_row)
+        view->count = view->listing.entries.count;
+    if (view->cursor >= view->count)
+        view->cursor = view->count ? view->count - 1 : 0;
+    if (view != &editor->pane)
+        editor->pane.stale = true;
+    return status == STATUS_OK && view->listing.arena.failed ? STATUS_NO_MEMORY : status;
+}
+
+static size_t last_top(const View *view)
+{
+    return view->count > (size_t)view->height ? view->count - (size_t)view->height : 0;
+}
+
+static size_t rows_before(size_t row, size_t count)
+{
+    return row > count ? row - count : 0;
+}
+
+static void scroll_to_cursor(View *view)
+{
+    size_t height = (size_t)max_int(view->height, 1);
+    size_t margin = (size_t)min_int(SCROLL_MARGIN, view->height / 4);
+    if (!view->class->has_cursor || view->cursor < view->top + margin)
+        view->top = rows_before(view->cursor, view->class->has_cursor ? margin : 0);
+    else if (view->cursor + margin >= view->top + height)
+        view->top = view->cursor + margin + 1 - height;
+    if (view->top > last_top(view))
+        view->top = last_top(view);
+}
+
+static void set_cursor(Editor *editor, View *view, size_t row)
+{
+    view->cursor = row;
+    scroll_to_cursor(view);
+    if (view != &editor->pane)
+        editor->pane.stale = true;
+    if (view->class->moved)
+        view->class->moved(editor, view);
+}
+
+void view_move_by(Editor *editor, View *view, int64_t rows)
+{
+    int64_t row = (int64_t)(view->class->has_cursor ? view->cursor : view->top) + rows;
+    int64_t last = (int64_t)view->count - 1;
+    if (view->count > 0)
+        set_cursor(editor, view, (size_t)(row < 0 ? 0 : row > last ? last : row));
+}
+
+void view_jump_to(Editor *editor, View *view, size_t row)
+{
+    if (row >= view->count)
+        return;
+    if (row < view->top || row >= view->top + (size_t)view->height)
+        view->top = rows_before(row, (size_t)view->height / 2);
+    set_cursor(editor, view, row);
+}
+
+Status view_find(Editor *editor, View *view, Query query, bool *found)
+{
+    *found = false;
+    if (view->class->find)
+        return view->class->find(editor, view, query, found);
+    for (size_t step = query.skip_current; step <= view->count && view->count && !*found; step++) {
+        size_t row = (view->cursor + (query.backward ? view->count - step : step)) % view->count;
+        *found = entry_matches(&view->listing.entries.items[row], query.text);
+        if (*found)
+            view_jump_to(editor, view, row);
+    }
+    return STATUS_OK;
+}
+
+const Entry *view_entry(const View *view)
+{
+    const Listing *listing = &view->listing;
+    return view->cursor < listing->entries.count ? &listing->entries.items[view->cursor] : NULL;
+}
+
+void view_draw(Editor *editor, View *view, int y, int height, bool is_active)
+{
+    view->y = y;
+    view->height = height;
+    scroll_to_cursor(view);
+    for (size_t row = view->top; row < view->count && row < view->top + (size_t)height; row++) {
+        Pen pen = pen_on_line(y + (int)(row - view->top));
+        bool is_current = is_active && view->class->has_cursor && row == view->cursor;
+        if (editor->search.highlighted)
+            pen.match = editor->search.text;
+        if (view->class->draw_row) {
+            view->class->draw_row(editor, view, row, &pen);
+        } else {
+            pen_text(&pen, is_current ? ROLE_CURSOR : ROLE_TEXT, is_current ? ">" : " ");
+            entry_draw(&view->listing.entries.items[row], is_current, &pen);
+        }
+    }
+}

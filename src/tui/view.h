@@ -1,0 +1,67 @@
+/* A view is a list of rows behind a table of callbacks, so that scrolling and search are written
+ * once for all of them. */
+#ifndef ONNXED_TUI_VIEW_H
+#define ONNXED_TUI_VIEW_H
+
+#include "tui/listing.h"
+
+typedef struct Editor Editor;
+typedef struct View View;
+
+/* An item of the key bar. Its key is whichever is bound to the line. */
+typedef struct {
+    const char *line;
+    const char *label;
+} Hint;
+
+typedef struct {
+    Str text;
+    bool backward;
+    bool skip_current;
+} Query;
+
+typedef struct {
+    const char *name;  /* As in `bind --view`. */
+    const Hint *hints; /* Ends at a NULL line. */
+    bool has_cursor;   /* Without one, the keys that move it scroll. */
+    /* Fills the view's listing, which is empty. One that draws its own rows sets `count`. */
+    Status (*build)(Editor *editor, View *view);
+
+    /* The rest may be NULL. The first two stand in for the listing's. */
+    void (*draw_row)(Editor *editor, const View *view, size_t row, Pen *pen);
+    Status (*find)(Editor *editor, View *view, Query query, bool *found);
+    void (*moved)(Editor *editor, View *view);
+    Status (*open)(Editor *editor, View *view);
+    /* Fills the pane below the view, and titles it, for the row under the cursor. */
+    Status (*describe)(Editor *editor, const View *view, View *pane);
+} ViewClass;
+
+struct View {
+    const ViewClass *class;
+    Listing listing;
+    Str title;
+    bool stale; /* It must be built again. */
+    size_t count, cursor, top;
+    int y, height; /* Where it was last drawn. */
+    Arena arena;   /* For what outlives a rebuild: */
+    Page page;     /* a pager's text, */
+    SpotList spots; /* or a picker's choices. */
+};
+
+extern const ViewClass graph_view, detail_view, picker_view, pager_view, keys_view, summary_view,
+    weights_view, history_view, problems_view;
+
+/* Frees what it held. A NULL class leaves it unused. */
+void view_reset(View *view, const ViewClass *class);
+MUST_CHECK Status view_refresh(Editor *editor, View *view);
+
+/* The first clamps, and scrolls as little as it can. The second centres a row that is off screen. */
+void view_move_by(Editor *editor, View *view, int64_t rows);
+void view_jump_to(Editor *editor, View *view, size_t row);
+/* Moves to the next match, going round the end. */
+MUST_CHECK Status view_find(Editor *editor, View *view, Query query, bool *found);
+
+const Entry *view_entry(const View *view); /* Under the cursor, or NULL. */
+void view_draw(Editor *editor, View *view, int y, int height, bool is_active);
+
+#endif
