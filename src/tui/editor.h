@@ -26,7 +26,7 @@ typedef struct {
     Str text;
     bool highlighted;
     Spot origin_spot; /* Where the cursor was when the prompt opened. */
-    size_t origin_row;
+    size_t origin_row, origin_top;
 } Search;
 
 /* An edit that has been tried and taken back, and waits for Enter. */
@@ -69,6 +69,8 @@ struct Editor {
 
     Str line;      /* The command line that is running. */
     Str next_line; /* One that a command of the screen wants run after it. */
+    bool uses_up_selection; /* That line is a confirmed preview. */
+    bool quits_after;       /* The editor ends if that line succeeds. */
     int64_t work_started, work_shown;
     bool done;
 };

@@ -11,6 +11,7 @@ enum { COLUMNS_PER_LANE = 13, FEWEST_LANES = 3 };
 void explorer_free(Explorer *explorer)
 {
     arena_free(&explorer->outline.arena);
+    arena_free(&explorer->route.arena);
     folds_reset(&explorer->folds, false);
 }
 

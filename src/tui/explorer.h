@@ -19,6 +19,15 @@ typedef struct {
     int op, name, operands, shape;
 } Columns;
 
+/* Every spot of the model in the order that searches take. Planned by the first that needs it. */
+typedef struct {
+    Arena arena;
+    bool planned;
+    uint64_t serial; /* Of the state that it was planned in. */
+    SpotList stops;
+    uint32_t *places; /* Among the stops, by spot key. */
+} Route;
+
 /* A zeroed one starts at the top of the main graph. */
 typedef struct {
     Graph *graph;
@@ -30,6 +39,7 @@ typedef struct {
     Outline outline;
     Columns columns;
     Symbols symbols;
+    Route route;
     Trail jumps; /* Where each jump came from. */
     Trail calls; /* The calls through which functions were entered. */
 } Explorer;

@@ -138,6 +138,7 @@ static Status add_node_rows(Outliner *outliner)
         Row row = {.spot = spot_of_node(nodes[start])};
         start += measure_run(outliner, start, &row.prefix);
         row.last = nodes[start - 1];
+        outline->fold_count += row_is_fold(&row);
         TRY(add_row(outline, row));
         for (Node *node = row.spot.node; node != row.last->next; node = node->next) {
             if (!row_is_fold(&row) || !str_starts_with(name_of(node), row.prefix) ||

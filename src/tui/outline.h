@@ -50,6 +50,7 @@ typedef struct {
     IdSet plumbing;    /* Node ids; empty outside the data view. */
     size_t shown;      /* Nodes with a row, or in a fold. */
     Str shared_prefix; /* Of all names that have a slash. */
+    size_t fold_count;
     int lane_count;
 } Outline;
 

@@ -1,0 +1,157 @@
+/* The table of the screen's commands, and the handlers that are too short for a file. */
+#include "tui/actions.h"
+
+#include "tui/preview.h"
+#include "tui/selection.h"
+
+static Status action_mark(Call *call)
+{
+    Editor *editor = editor_of(call);
+    const Row *row = explorer_row(editor);
+    if (editor->explorer.range_start.kind != SPOT_NONE)
+        return selection_end_range(editor);
+    if (editor_active_view(editor)->class != &graph_view || !row)
+        return FAIL(call->job, STATUS_REFUSED, "Nodes are selected in the graph");
+    if (arg_given(call, "--range")) {
+        editor->explorer.range_start = row->spot;
+        return STATUS_OK;
+    }
+    if (!row->last)
+        return FAIL(call->job, STATUS_REFUSED, "Only nodes can be selected, not inputs or outputs");
+    return selection_set_row(editor, row, !selection_has_row(editor, editor->views[0].cursor));
+}
+
+static Status action_preview(Call *call)
+{
+    return preview_start(editor_of(call), arg_word(call, "COMMAND"));
+}
+
+static Status action_prompt(Call *call)
+{
+    prompt_open(&editor_of(call)->prompt, PROMPT_COMMAND, arg_word(call, "TEXT"), STR(""));
+    return STATUS_OK;
+}
+
+static Status action_setting(Call *call)
+{
+    Editor *editor = editor_of(call);
+    return settings_apply(&editor->settings, call->job, editor->line);
+}
+
+static Status action_redraw(Call *call)
+{
+    (void)call;
+    pen_forget_screen();
+    return STATUS_OK;
+}
+
+static Status action_suspend(Call *call)
+{
+    (void)call;
+    terminal_suspend();
+    return STATUS_OK;
+}
+
+static Status answer_quit(Editor *editor, bool yes)
+{
+    editor->done = yes;
+    return STATUS_OK;
+}
+
+static Status action_quit(Call *call)
+{
+    Editor *editor = editor_of(call);
+    if (str_is(str_from(call->command->name), "q!") || !document_is_modified(call->document)) {
+        editor->done = true;
+        return STATUS_OK;
+    }
+    editor_say(editor, ROLE_WARNING, "Quit and lose the unsaved edits? (y/n)");
+    editor->message.answer = answer_quit;
+    return STATUS_OK;
+}
+
+static Status action_write(Call *call)
+{
+    Editor *editor = editor_of(call);
+    Str path = arg_given(call, "PATH") ? words_quoted(call->scratch, arg_word(call, "PATH")) : STR("");
+    editor->next_line = str_format(call->scratch, "save %.*s", STR_ARG(path));
+    editor->quits_after = str_is(str_from(call->command->name), "wq");
+    return STATUS_OK;
+}
+
+#define FLAG(name, help) {(name), PARAM_FLAG, ARITY_OPTIONAL, NULL, (help)}
+#define CHOICE(name, words, help) {(name), PARAM_CHOICE, ARITY_ONE, (words), (help)}
+#define SAVE_PATH {"PATH", PARAM_PATH, ARITY_OPTIONAL, NULL, "where to; by default, the file itself"}
+
+static const Command commands[] = {
+    {"move", COMMAND_INSPECTS, "Move the cursor", NULL, "move last",
+     PARAMS(CHOICE("WHERE", "down up page-down page-up first last", "where to")), action_move},
+    {"follow", COMMAND_INSPECTS, "Follow an edge, or go back to where the last jump began", NULL,
+     "follow user", PARAMS(CHOICE("WHERE", "producer user back", "which way")), action_follow},
+    {"goto", COMMAND_INSPECTS, "Put the cursor on a node or value", NULL, "goto op:Conv",
+     PARAMS({"NAME", PARAM_NAME, ARITY_ONE, NULL, "a value, or nodes: the first is taken"}, PARAM_IN),
+     action_goto},
+    {"search", COMMAND_INSPECTS, "Search names, operators and value names",
+     "Case matters only if the text has a capital. With no argument, it searches as you type.",
+     "search conv",
+     PARAMS({"TEXT", PARAM_WORD, ARITY_OPTIONAL, NULL, "what to look for"},
+            FLAG("--next", "go to the next match"), FLAG("--previous", "go to the previous match")),
+     action_search},
+    {"open", COMMAND_INSPECTS, "Open what is under the cursor, or confirm a preview", NULL, "open",
+     NULL, action_open},
+    {"close", COMMAND_INSPECTS, "Cancel, or go back one level", NULL, "close", NULL, action_close},
+    {"pane", COMMAND_INSPECTS, "Move to the detail pane, or back", NULL, "pane", NULL, action_pane},
+    {"view", COMMAND_INSPECTS, "Show a view, or close it if it is shown", NULL, "view weights",
+     PARAMS(CHOICE("VIEW", "graph summary weights problems history keys", "which one")),
+     action_view},
+    {"fold", COMMAND_INSPECTS, "Fold or unfold the nodes that share the cursor's name prefix", NULL,
+     "fold --all",
+     PARAMS(FLAG("--outer", "fold the next shorter prefix"),
+            FLAG("--all", "fold everything, or unfold if anything is folded")),
+     action_fold},
+    {"focus", COMMAND_INSPECTS, "Show only the cursor's ancestors and descendants, or all again",
+     NULL, "focus", NULL, action_focus},
+    {"mark", COMMAND_INSPECTS, "Select or deselect the row under the cursor", NULL, "mark",
+     PARAMS(FLAG("--range", "start or end a range")), action_mark},
+    {"preview", COMMAND_INSPECTS, "Show what an edit would remove, and wait for Enter",
+     "A bare cut or delete acts on the selection, or else on the cursor.", "preview 'cut --from .'",
+     PARAMS({"COMMAND", PARAM_WORD, ARITY_ONE, NULL, "an editing command line, as one word"}),
+     action_preview},
+    {"ask", COMMAND_INSPECTS, "Open the prompt, filled in for the cursor or the selection", NULL,
+     "ask rename",
+     PARAMS(CHOICE("WHAT", "rename rename-value domain attr save", "the command to fill in")),
+     action_ask},
+    {"prompt", COMMAND_INSPECTS, "Open the prompt", NULL, "prompt 'insert . '",
+     PARAMS({"TEXT", PARAM_WORD, ARITY_OPTIONAL, NULL, "what it starts with"}), action_prompt},
+    {"problem", COMMAND_INSPECTS, "Fix or explain the problem under the cursor", NULL,
+     "problem explain", PARAMS(CHOICE("WHAT", "fix explain", "what to do")), action_problem},
+    {"hint", COMMAND_INSPECTS, "Give a hint for the lesson's step", NULL, "hint", NULL, action_hint},
+    {"theme", COMMAND_INSPECTS, "Change the theme", NULL, "theme light",
+     PARAMS({"THEME", PARAM_WORD, ARITY_ONE, NULL, "a theme's name, or a file"}), action_setting},
+    {"color", COMMAND_INSPECTS, "Change how one role looks", NULL, "color shape yellow bold",
+     PARAMS(CHOICE("ROLE", role_names, "a kind of text"),
+            {"STYLE", PARAM_WORD, ARITY_SOME, NULL, "foreground, background and effects"}),
+     action_setting},
+    {"bind", COMMAND_INSPECTS, "Bind a key to a command line", NULL, "bind S simplify",
+     PARAMS({"--view", PARAM_CHOICE, ARITY_ONE, VIEW_NAMES, "only in this view"},
+            {"--about", PARAM_WORD, ARITY_ONE, "TEXT", "what the help says of it"},
+            {"KEY", PARAM_WORD, ARITY_ONE, NULL, "a character, or a name such as Ctrl-R"},
+            {"COMMAND", PARAM_WORD, ARITY_SOME, NULL, "in quotes if it has options; '' for none"}),
+     action_setting},
+    {"set", COMMAND_INSPECTS, "Change an option of the screen", NULL, "set data-view off",
+     PARAMS(CHOICE("OPTION", OPTION_NAMES, "see onnxedrc(5)"),
+            {"VALUE", PARAM_WORD, ARITY_ONE, NULL, "on, off, toggle or a number"}),
+     action_setting},
+    {"redraw", COMMAND_INSPECTS, "Draw the whole screen again", NULL, "redraw", NULL, action_redraw},
+    {"suspend", COMMAND_INSPECTS, "Return to the shell until 'fg'", NULL, "suspend", NULL,
+     action_suspend},
+    {"quit", COMMAND_INSPECTS, "Quit, after asking if there are unsaved edits", NULL, "quit", NULL,
+     action_quit},
+    {"q", COMMAND_INSPECTS, "The same as quit", NULL, "q", NULL, action_quit},
+    {"q!", COMMAND_INSPECTS, "Quit and drop the unsaved edits", NULL, "q!", NULL, action_quit},
+    {"w", COMMAND_INSPECTS, "Save", NULL, "w out.onnx", PARAMS(SAVE_PATH), action_write},
+    {"wq", COMMAND_INSPECTS, "Save, and quit if that works", NULL, "wq out.onnx", PARAMS(SAVE_PATH),
+     action_write},
+};
+
+const CommandGroup screen_commands = COMMAND_GROUP("Screen", commands);

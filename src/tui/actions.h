@@ -1,0 +1,35 @@
+/* The screen's own commands. Keys are bound to lines of these and of the engine's. */
+#ifndef ONNXED_TUI_ACTIONS_H
+#define ONNXED_TUI_ACTIONS_H
+
+#include "tui/editor.h"
+
+extern const CommandGroup screen_commands;
+
+static inline Editor *editor_of(const Call *call)
+{
+    return call->shell->host;
+}
+
+/* In navigate.c. */
+Status action_move(Call *call);
+Status action_follow(Call *call);
+Status action_goto(Call *call);
+Status action_search(Call *call);
+Status action_open(Call *call);
+Status action_close(Call *call);
+Status action_pane(Call *call);
+Status action_view(Call *call);
+Status action_fold(Call *call);
+Status action_focus(Call *call);
+
+/* In ask.c. */
+Status action_ask(Call *call);
+
+/* In views/problems.c. */
+Status action_problem(Call *call);
+
+/* In tutor.c. */
+Status action_hint(Call *call);
+
+#endif

@@ -1,0 +1,105 @@
+/* Dispatches keys and mouse events. */
+#include "tui/input.h"
+
+#include "tui/run.h"
+#include "tui/search.h"
+#include "tui/tutor.h"
+
+enum { WHEEL_ROWS = 3 };
+
+/* Other keys leave the question standing, so that a stray one decides nothing. */
+static void answer_question(Editor *editor, Key key)
+{
+    Status (*answer)(Editor *, bool) = editor->message.answer;
+    bool yes = key == 'y' || key == 'Y', no = key == 'n' || key == 'N';
+    if (!yes && !no && key != KEYCODE_ESCAPE && key != CONTROL('c'))
+        return;
+    editor_clear_message(editor);
+    if (yes || no)
+        editor_report(editor, answer(editor, yes));
+    run_catch_up(editor);
+}
+
+static void feed_prompt(Editor *editor, KeyEvent event)
+{
+    Prompt *prompt = &editor->prompt;
+    PromptKind kind = prompt->kind;
+    Key key = event.pasted ? KEYCODE_NONE : event.key;
+    if (key == CONTROL('l')) {
+        pen_forget_screen();
+    } else if (key == KEYCODE_TAB || key == KEYCODE_BACK_TAB) {
+        if (kind == PROMPT_COMMAND)
+            editor_report(editor,
+                          prompt_complete(prompt, editor->shell, &editor->job, key != KEYCODE_TAB));
+    } else {
+        PromptResult result = prompt_feed(prompt, event);
+        if (kind == PROMPT_COMMAND && result == PROMPT_ACCEPTED)
+            run_line(editor, prompt->accepted);
+        /* Text that is pasted or typed ahead is searched for once, when it is all there. */
+        else if (kind == PROMPT_SEARCH && (result != PROMPT_GOES_ON || !terminal_has_input()))
+            editor_report(editor, search_follow_prompt(editor, result));
+    }
+}
+
+static bool is_inside(const View *view, int y)
+{
+    return y >= view->y && y < view->y + view->height;
+}
+
+/* A click moves the cursor, and one on the cursor's row opens it. */
+static void click(Editor *editor, int y)
+{
+    bool in_pane = is_inside(&editor->pane, y) && editor->preview.line.size == 0;
+    View *view = in_pane ? &editor->pane : editor_front_view(editor);
+    size_t row = view->top + (size_t)(y - view->y);
+    if (!is_inside(view, y) || row >= view->count || !view->class->has_cursor)
+        return;
+    if (row == view->cursor && view == editor_active_view(editor) && editor->preview.line.size == 0) {
+        run_line(editor, STR("open"));
+        return;
+    }
+    if (!in_pane)
+        editor_leave_pane(editor);
+    editor->pane.stale = true;
+    editor->pane_active = in_pane;
+    view_move_by(editor, view, (int64_t)row - (int64_t)view->cursor);
+}
+
+static void run_key(Editor *editor, KeyEvent event)
+{
+    View *view = editor_active_view(editor);
+    const KeyBinding *binding =
+        settings_find_key(&editor->settings, str_from(view->class->name), event.key);
+    if (event.pasted)
+        editor_say(editor, ROLE_WARNING, "Pasted text is ignored here; paste it after : or /");
+    else if (event.key == KEYCODE_CLICK)
+        click(editor, event.y);
+    else if (event.key == KEYCODE_WHEEL_UP || event.key == KEYCODE_WHEEL_DOWN)
+        view_move_by(editor, view, event.key == KEYCODE_WHEEL_UP ? -WHEEL_ROWS : WHEEL_ROWS);
+    else if (binding)
+        run_line(editor, binding->line);
+    else
+        editor_say(editor, ROLE_MUTED, "%s does nothing here; %s lists the keys",
+                   key_name(&editor->job.scratch, event.key).data,
+                   editor_key_for(editor, "view keys").data);
+}
+
+void input_handle(Editor *editor, KeyEvent event)
+{
+    bool is_modal = editor->message.answer || editor->prompt.kind != PROMPT_CLOSED;
+    if (event.key == KEYCODE_NONE) {
+        /* The end of a paste, among others. */
+        if (editor->prompt.kind == PROMPT_SEARCH && editor->message.text.size == 0)
+            editor_report(editor, search_follow_prompt(editor, PROMPT_GOES_ON));
+    } else if (is_modal && event.key == CONTROL('z') && !event.pasted) {
+        terminal_suspend();
+    } else if (editor->message.answer) {
+        answer_question(editor, event.pasted ? KEYCODE_NONE : event.key);
+    } else {
+        editor_clear_message(editor);
+        (is_modal ? feed_prompt : run_key)(editor, event);
+    }
+    editor_refresh(editor);
+    if (editor->tutor && editor->prompt.kind == PROMPT_CLOSED)
+        tutor_observe(editor);
+}

@@ -1,0 +1,222 @@
+/* A row is marks, lanes, operator, name, operands and shape. The operator and the shape may run
+ * into their neighbours, since they are the last things to be squeezed. */
+#include "tui/rows.h"
+
+#include "graph/query.h"
+#include "schema/schema.h"
+#include "tui/lanes.h"
+#include "tui/selection.h"
+
+enum { GUTTER = 3, GAP = 2, SAMPLE_SIZE = 300, LEAST_MIDDLE = 26, LEAST_NAME = 8 };
+
+#define COMPUTE_OPERATORS                                                                          \
+    "Conv ConvTranspose MatMul Gemm Einsum Attention MultiHeadAttention GroupQueryAttention LSTM " \
+    "GRU RNN QLinearConv QLinearMatMul ConvInteger MatMulInteger MatMulNBits FusedConv FusedMatMul"
+#define LAYOUT_OPERATORS                                                                           \
+    "Reshape Transpose Squeeze Unsqueeze Flatten Identity Cast CastLike Expand Constant Shape "    \
+    "QuantizeLinear DequantizeLinear"
+
+typedef enum { PART_OP, PART_NAME, PART_OPERANDS, PART_SHAPE, PART_COUNT } Part;
+
+typedef struct {
+    Str parts[PART_COUNT];
+} Texts;
+
+/* The widths of each part over a sample of rows, in rising order. */
+typedef struct {
+    int widths[PART_COUNT][SAMPLE_SIZE];
+    size_t count;
+} Sample;
+
+static Str name_of(const Outline *outline, const Row *row)
+{
+    Str name = row_is_fold(row) ? row->prefix : spot_name(row->spot);
+    if (row->spot.kind != SPOT_NODE)
+        return name;
+    if (name.size > outline->shared_prefix.size && str_starts_with(name, outline->shared_prefix))
+        name = str_slice(name, outline->shared_prefix.size, name.size);
+    if (row_is_fold(row))
+        return prefix_label(name);
+    str_skip(&name, "/");
+    return name;
+}
+
+static Texts texts_of(Editor *editor, const Row *row)
+{
+    Arena *arena = &editor->job.scratch;
+    const Outline *outline = &editor->explorer.outline;
+    Phrasing phrasing = {arena, editor->document->facts, &editor->explorer.symbols};
+    Spot last = row->last ? spot_of_node(row->last) : row->spot;
+    Texts texts = {{row->spot.kind == SPOT_INPUT ? STR("input") : STR("output"),
+                    name_of(outline, row), phrase_operands(phrasing, outline, row),
+                    phrase_shape(phrasing, spot_value(last))}};
+    if (row_is_fold(row))
+        texts.parts[PART_OP] = str_format(arena, "▸ %u nodes", row->node_count);
+    else if (row->last)
+        texts.parts[PART_OP] = row->last->kind->op;
+    if (row->last && row->last->outputs.count > 1)
+        texts.parts[PART_SHAPE] = str_format(arena, "%.*s +%zu", STR_ARG(texts.parts[PART_SHAPE]),
+                                             row->last->outputs.count - 1);
+    return texts;
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+static void take_sample(Editor *editor, Sample *sample)
+{
+    const Outline *outline = &editor->explorer.outline;
+    sample->count = outline->rows.count < SAMPLE_SIZE ? outline->rows.count : SAMPLE_SIZE;
+    for (size_t i = 0; i < sample->count; i++) {
+        Texts texts = texts_of(editor, &outline->rows.items[i * outline->rows.count / sample->count]);
+        for (size_t part = 0; part < PART_COUNT; part++)
+            sample->widths[part][i] = text_width(texts.parts[part]);
+    }
+    for (size_t part = 0; part < PART_COUNT; part++)
+        list_sort(sample->widths[part], sample->count, sizeof(int), compare_ints);
+}
+
+/* Columns in which that many rows in a hundred fit. */
+static Columns columns_for(const Sample *sample, size_t percent)
+{
+    size_t at = (sample->count * percent + 99) / 100 - 1;
+    return (Columns){sample->widths[PART_OP][at] + GAP, sample->widths[PART_NAME][at] + GAP,
+                     sample->widths[PART_OPERANDS][at] + GAP, sample->widths[PART_SHAPE][at]};
+}
+
+static Columns fit(const Sample *sample, int room)
+{
+    Columns wanted = columns_for(sample, 100);
+    if (wanted.op + wanted.name + wanted.operands + wanted.shape <= room)
+        return wanted;
+    Columns usual = columns_for(sample, 90), columns = wanted;
+    if (wanted.op + usual.name + usual.operands + usual.shape > room)
+        columns.op = min_int(min_int(usual.op + GAP, wanted.op), room / 4);
+    if (columns.op + usual.name + usual.operands + wanted.shape > room)
+        columns.shape = min_int(usual.shape, max_int(room - columns.op - LEAST_MIDDLE, room / 3));
+    int middle = room - columns.op - columns.shape;
+    int for_operands = min_int(wanted.operands, max_int(middle / 2, middle - usual.name));
+    columns.name = min_int(wanted.name, middle - min_int(for_operands, usual.operands + GAP));
+    columns.operands = min_int(wanted.operands, middle - columns.name);
+    return columns;
+}
+
+void rows_fit_columns(Editor *editor)
+{
+    Explorer *explorer = &editor->explorer;
+    Sample sample;
+    explorer->symbols = (Symbols){0};
+    take_sample(editor, &sample);
+    if (sample.count == 0)
+        return;
+    if (editor->settings.options[OPTION_SHORT_SYMBOLS] &&
+        columns_for(&sample, 80).shape > terminal_width() * 3 / 10) {
+        explorer->symbols = symbols_of(editor->document->model->main);
+        take_sample(editor, &sample);
+    }
+    explorer->columns = fit(&sample, terminal_width() - GUTTER - 2 * explorer->outline.lane_count);
+}
+
+static bool is_going(const Editor *editor, const Row *row)
+{
+    const IdSet *going = &editor->preview.going;
+    return id_set_has(going, spot_key(row->last ? spot_of_node(row->last) : row->spot));
+}
+
+static void draw_marks(Editor *editor, const Row *row, size_t index, bool is_current, Pen *pen)
+{
+    const Problem *problem = survey_problem(&editor->survey, row->spot);
+    int start = pen->x;
+    pen_text(pen, is_current ? ROLE_CURSOR : ROLE_TEXT, is_current ? ">" : " ");
+    if (is_going(editor, row))
+        pen_text(pen, ROLE_REMOVED, "-");
+    else if (selection_has_row(editor, index))
+        pen_text(pen, ROLE_SELECTED, "*");
+    if (problem)
+        pen_text(pen, problem->severity == SEVERITY_ERROR ? ROLE_ERROR : ROLE_WARNING, "!");
+    else if (survey_is_edited(&editor->survey, row->spot))
+        pen_text(pen, ROLE_EDITED, "~");
+    pen->x = start + GUTTER;
+}
+
+static Role operator_role(const Row *row)
+{
+    const Node *node = row->last;
+    if (!node)
+        return ROLE_INTERFACE;
+    if (row_is_fold(row) || node_subgraph(node, 0) || node_function(node))
+        return ROLE_FOLD;
+    if (str_is_one_of(node->kind->op, COMPUTE_OPERATORS))
+        return ROLE_COMPUTE;
+    if (!schema_is_standard(node_schema(node)))
+        return ROLE_CUSTOM;
+    return str_is_one_of(node->kind->op, LAYOUT_OPERATORS) ? ROLE_LAYOUT : ROLE_OPERATOR;
+}
+
+/* Drops the leading parts that a neighbour has too, until the name fits. The title has them. */
+static Str shortened_name(const Outline *outline, size_t index, Str name, int width)
+{
+    const Row *rows = outline->rows.items;
+    size_t shared = 0, dropped = 0;
+    for (size_t other = index ? index - 1 : 1; other <= index + 1; other += 2) {
+        Str prefix = other < outline->rows.count ? prefix_shared(name, name_of(outline, &rows[other]))
+                                                 : STR("");
+        shared = prefix.size > shared && str_ends_with(prefix, STR("/")) ? prefix.size : shared;
+    }
+    for (Str prefix = {0}; text_width(str_slice(name, dropped, name.size)) > width &&
+                           dropped < shared && prefix_next(name, &prefix);)
+        dropped = prefix.size;
+    return str_slice(name, dropped, name.size);
+}
+
+static Role shape_role(const Editor *editor, const Row *row)
+{
+    const Value *value = spot_value(row->last ? spot_of_node(row->last) : row->spot);
+    return fact_is_exact(facts_of(editor->document->facts, value)) ? ROLE_SHAPE : ROLE_UNKNOWN;
+}
+
+static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
+{
+    const Outline *outline = &editor->explorer.outline;
+    const Row *row = &outline->rows.items[index];
+    Columns columns = editor->explorer.columns;
+    Texts texts = texts_of(editor, row);
+    Role tail = override == ROLE_REMOVED ? override : ROLE_TEXT;
+    Role blank = override == ROLE_CURSOR ? override : ROLE_TEXT;
+    int name_x = pen->x + columns.op, operands_x = name_x + columns.name;
+    pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
+                (pen->end - pen->x) / 2);
+    name_x = max_int(name_x, pen->x + 1);
+    int shape_x = min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
+    shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
+    if (operands_x < name_x + LEAST_NAME + GAP)
+        operands_x = name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP;
+    int name_end = min_int(operands_x - GAP, shape_x - 1);
+    pen_fill(pen, blank, " ", name_x);
+    pen_squeeze(pen, override,
+                shortened_name(outline, index, texts.parts[PART_NAME], name_end - name_x),
+                name_end - name_x);
+    pen_fill(pen, blank, " ", name_end);
+    Pen operands = {pen->y, operands_x, shape_x - 1, pen->match};
+    if (operands.end - operands.x > 1)
+        pen_write(&operands, tail ? tail : ROLE_OPERAND, texts.parts[PART_OPERANDS]);
+    pen->x = max_int(shape_x, pen->x);
+    pen_squeeze(pen, tail ? tail : shape_role(editor, row), texts.parts[PART_SHAPE], pen->end);
+}
+
+void rows_draw(Editor *editor, const View *view, size_t index, Pen *pen)
+{
+    const Outline *outline = &editor->explorer.outline;
+    const Row *row = &outline->rows.items[index];
+    bool is_current = index == view->cursor;
+    draw_marks(editor, row, index, is_current && !editor->pane_active, pen);
+    lanes_draw(outline, (uint32_t)index, (uint32_t)view->cursor, pen);
+    draw_texts(editor, index,
+               is_current                         ? ROLE_CURSOR
+               : is_going(editor, row)            ? ROLE_REMOVED
+               : selection_has_row(editor, index) ? ROLE_SELECTED
+                                                  : ROLE_TEXT,
+               pen);
+}

@@ -1,0 +1,129 @@
+/* The one way from a command line to the screen: an edit goes to the status line with the command
+ * that made it, and a longer answer goes to a pager. */
+#include "tui/run.h"
+
+#include "tui/actions.h"
+#include "tui/preview.h"
+#include "tui/progress.h"
+#include "tui/selection.h"
+
+enum { MOST_STATUS_LINES = 3 };
+
+static bool is_screen_command(const Command *command)
+{
+    for (size_t i = 0; i < screen_commands.count; i++)
+        if (command == &screen_commands.commands[i])
+            return true;
+    return false;
+}
+
+/* A preview and a range last through the commands that look around or answer them. */
+static void end_modes(Editor *editor, Str line)
+{
+    Str verb, rest;
+    str_split(str_trim(line), ' ', &verb, &rest);
+    if (str_is_one_of(verb, "move open close redraw suspend"))
+        return;
+    preview_cancel(editor);
+    if (!str_is_one_of(verb, "mark search follow"))
+        editor_report(editor, selection_end_range(editor));
+}
+
+/* The script says what `.` meant, but one of several lines says more than was typed. */
+static Str line_to_teach(const Outcome *outcome, Str typed)
+{
+    Str script = str_trim(outcome->script);
+    return script.size && !str_contains(script, STR("\n")) ? script : str_trim(typed);
+}
+
+static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
+{
+    Page page = {.arena = &editor->job.scratch};
+    outcome_render(outcome, &page);
+    bool is_long = page.lines.count > (outcome->edited ? MOST_STATUS_LINES : 1);
+    if (is_long)
+        editor_show_page(editor, str_trim(line), &page);
+    else if (editor_front_view(editor)->class == &pager_view && outcome->edited)
+        editor_close_view(editor);
+    for (size_t i = 0; !is_long && i < page.lines.count; i++)
+        editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(page.lines.items[i].text));
+    if (editor->message.text.size == 0 && (outcome->edited || !is_long))
+        editor_say(editor, ROLE_TEXT, "%.*s",
+                   STR_ARG(outcome->summary.size ? outcome->summary : STR("Done")));
+    if (outcome->edited)
+        editor->message.command = str_copy(&editor->message.arena, line_to_teach(outcome, line));
+}
+
+static void show_notices(Editor *editor)
+{
+    Job *job = &editor->job;
+    Page page = {.arena = &job->scratch};
+    bool is_long = job->notices.count > (size_t)terminal_height() / 4;
+    for (size_t i = 0; i < job->notices.count; i++) {
+        if (is_long)
+            page_line(&page, LINE_WARNING, "%.*s", STR_ARG(job->notices.items[i]));
+        else
+            editor_say(editor, ROLE_WARNING, "%.*s", STR_ARG(job->notices.items[i]));
+    }
+    if (is_long)
+        editor_show_page(editor, STR("notices"), &page);
+    job->notices.count = 0;
+}
+
+void run_catch_up(Editor *editor)
+{
+    if (editor->settings.options[OPTION_RECOVERY])
+        recovery_follow(&editor->recovery, &editor->job, editor->document);
+    selection_recount(editor);
+    show_notices(editor);
+    editor_refresh(editor);
+}
+
+static Status run_one(Editor *editor, Str line)
+{
+    Outcome outcome;
+    bool uses_up_selection = editor->uses_up_selection;
+    editor->uses_up_selection = false;
+    end_modes(editor, line);
+    editor->line = line;
+    progress_begin(editor);
+    Status status = shell_run(editor->shell, &editor->job, line, &outcome);
+    editor_report(editor, status);
+    if (editor->work_shown) /* A program that it started may have written to the terminal. */
+        pen_forget_screen();
+    if (!outcome.command || is_screen_command(outcome.command)) {
+        show_notices(editor);
+        editor_refresh(editor);
+        return status;
+    }
+    if (status == STATUS_OK)
+        show_outcome(editor, &outcome, line);
+    if (status == STATUS_OK && uses_up_selection)
+        selection_clear(editor);
+    if (!editor->survey.checked && str_is(outcome.name, "check"))
+        editor->stamp.serial = UINT64_MAX;
+    run_catch_up(editor);
+    return status;
+}
+
+void run_line(Editor *editor, Str line)
+{
+    /* A copy, since the command may rebind its own key or reopen the prompt. */
+    editor->next_line = str_copy(&editor->job.scratch, line);
+    while (editor->next_line.size > 0) {
+        line = editor->next_line;
+        editor->next_line = STR("");
+        Status status = run_one(editor, line);
+        editor->done |= status == STATUS_OK && editor->quits_after && editor->next_line.size == 0;
+    }
+    editor->quits_after = false;
+}
+
+Status run_quietly(Editor *editor, Str line, Outcome *outcome)
+{
+    size_t notices = editor->job.notices.count;
+    progress_begin(editor);
+    Status status = shell_run(editor->shell, &editor->job, line, outcome);
+    editor->job.notices.count = notices;
+    return status;
+}

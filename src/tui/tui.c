@@ -1,0 +1,104 @@
+/* Starts the editor, runs its loop and ends it. */
+#include "tui/tui.h"
+
+#include "base/escape.h"
+#include "tui/frame.h"
+#include "tui/input.h"
+#include "tui/progress.h"
+#include "tui/run.h"
+#include "tui/tutor.h"
+
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2, EXIT_SIGNALLED = 128 };
+
+static Status answer_recovery(Editor *editor, bool yes)
+{
+    Str edits = text_plural(&editor->message.arena, editor->recovery.orphan.edits.count, "edit");
+    if (!yes) {
+        orphan_close(&editor->recovery.orphan, true);
+        return STATUS_OK;
+    }
+    progress_begin(editor);
+    TRY(recovery_replay(&editor->recovery, editor->shell, &editor->job));
+    editor_say(editor, ROLE_TEXT, "Recovered %.*s", STR_ARG(edits));
+    return STATUS_OK;
+}
+
+static void offer_recovery(Editor *editor)
+{
+    size_t count = editor->recovery.orphan.edits.count;
+    if (count == 0)
+        return;
+    editor_say(editor, ROLE_WARNING, "Recover %zu unsaved edit%s? (y/n)", count, count == 1 ? "" : "s");
+    editor->message.answer = answer_recovery;
+}
+
+static Status prepare(Editor *editor, TuiOptions options)
+{
+    Job *job = &editor->job;
+    TRY(settings_start(&editor->settings, job));
+    TRY(settings_read_user_file(&editor->settings, job));
+    if (options.theme)
+        TRY(settings_load_theme(&editor->settings, job, str_from(options.theme)));
+    if (options.lesson)
+        TRY(tutor_start(editor, options.lesson));
+    editor->document = editor->shell->document;
+    if (editor->settings.options[OPTION_RECOVERY])
+        recovery_start(&editor->recovery, job, editor->document);
+    return terminal_start(job);
+}
+
+static void run_loop(Editor *editor)
+{
+    KeyEvent event;
+    run_catch_up(editor);
+    offer_recovery(editor);
+    while (!editor->done) {
+        /* Keys that are typed ahead need no frame each, which is what keeps a slow link usable. */
+        if (!terminal_has_input())
+            frame_draw(editor);
+        job_clear(&editor->job);
+        if (!terminal_read(&event))
+            return;
+        input_handle(editor, event);
+    }
+}
+
+static void print_error(Job *job, Status status)
+{
+    Buffer text = {.arena = &job->scratch};
+    escape_for_terminal(&text, str_from(job_message(job, status)));
+    (void)fprintf(stderr, "onnxed: %.*s\n", STR_ARG(buffer_str(&text)));
+}
+
+int tui_run(Shell *shell, TuiOptions options)
+{
+    Editor editor = {0};
+    editor_start(&editor, shell);
+    Status status = prepare(&editor, options);
+    if (status == STATUS_OK)
+        run_loop(&editor);
+    else
+        print_error(&editor.job, status);
+    terminal_stop();
+    recovery_stop(&editor.recovery, !editor.done);
+    tutor_free(editor.tutor);
+    editor_free(&editor);
+    if (status != STATUS_OK)
+        return EXIT_USAGE;
+    return editor.done ? 0 : EXIT_SIGNALLED + terminal_ending_signal();
+}
+
+int tui_list_lessons(void)
+{
+    Job job = {0};
+    Page page = {.arena = &job.scratch};
+    Status status = tutor_list_lessons(&job, &page);
+    for (size_t i = 0; i < page.lines.count; i++)
+        printf("%.*s\n", STR_ARG(page.lines.items[i].text));
+    if (status != STATUS_OK)
+        print_error(&job, status);
+    job_clear(&job);
+    return status != STATUS_OK;
+}

@@ -1,0 +1,238 @@
+/* Describes the row under the cursor. Each line carries the command that edits what it shows. */
+#include "tui/views/detail.h"
+
+#include "graph/names.h"
+#include "graph/query.h"
+#include "schema/schema.h"
+#include "tui/run.h"
+
+enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
+
+typedef struct {
+    Editor *editor;
+    Listing *listing;
+    Arena *arena;
+    Phrasing phrasing;
+    size_t limit; /* Of inputs, outputs or attributes. */
+} Detail;
+
+static void make_editable(const Detail *detail, Entry *entry, Str line, Str suggestion)
+{
+    entry->line = str_format(detail->arena, "%.*s%s", STR_ARG(line),
+                             str_ends_with(line, STR("=")) ? "" : " ");
+    entry->suggestion = suggestion.size ? words_quoted(detail->arena, suggestion) : suggestion;
+}
+
+static Str count_uses(Arena *arena, const Value *value)
+{
+    size_t count = 0;
+    EACH_USE (use, value)
+        if (++count > MOST_USES_COUNTED)
+            return str_format(arena, "over %d uses", MOST_USES_COUNTED);
+    return text_plural(arena, count, "use");
+}
+
+static Str describe_origin(const Detail *detail, const Value *value)
+{
+    Str elements = phrase_elements(detail->phrasing, value);
+    Str origin = value->producer     ? str_format(detail->arena, "from %.*s", STR_ARG(value->producer->kind->op))
+                 : value->initializer ? (value_is_constant(value) ? STR("weight") : STR("default"))
+                 : value->input       ? STR("input")
+                                      : STR("undefined");
+    if (elements.size)
+        return str_format(detail->arena, "= %.*s", STR_ARG(elements));
+    return str_format(detail->arena, "%.*s, %s", STR_ARG(origin), count_uses(detail->arena, value).data);
+}
+
+static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str note)
+{
+    return LISTING_ADD(detail->listing, {label}, {text, ROLE_TEXT, CELL_NAME}, {type}, {note});
+}
+
+static void add_inputs(const Detail *detail, const Node *node, const Schema *schema)
+{
+    for (size_t i = 0; i < node->inputs.count && i < detail->limit; i++) {
+        Value *value = node->inputs.items[i].value;
+        const Formal *formal = schema ? schema_input(schema, i) : NULL;
+        Str label = str_format(detail->arena, "%zu %s", i, formal ? formal->name : "");
+        Entry *entry = value ? add_line(detail, label, value->name, phrase_shape(detail->phrasing, value),
+                                        describe_origin(detail, value))
+                             : add_line(detail, label, STR(""), STR(""), STR("omitted"));
+        make_editable(detail, entry, str_format(detail->arena, "connect . %zu", i),
+                      value ? value->name : STR(""));
+        if (value && !value->initializer)
+            entry->spot = spot_of_value(value);
+    }
+}
+
+static void add_value(const Detail *detail, Str label, const Value *value, Str note)
+{
+    Entry *entry = add_line(detail, label, value->name, phrase_shape(detail->phrasing, value), note);
+    make_editable(detail, entry, line_for_value(detail->arena, "rename value", value), value->name);
+}
+
+static void add_outputs(const Detail *detail, const Node *node, const Schema *schema)
+{
+    for (size_t i = 0; i < node->outputs.count && i < detail->limit; i++) {
+        const Value *value = node->outputs.items[i];
+        const Formal *formal = schema ? schema_output(schema, i) : NULL;
+        if (value)
+            add_value(detail, str_format(detail->arena, "→ %s", formal ? formal->name : ""), value,
+                      count_uses(detail->arena, value));
+    }
+}
+
+static void add_attribute(const Detail *detail, const Node *node, const Attribute *attribute,
+                          const char *note)
+{
+    Arena *arena = detail->arena;
+    Entry *entry = add_line(detail, attribute->name, phrase_attribute(arena, node, attribute, true),
+                            str_from(attr_type_name(attribute->type)), str_from(note));
+    AttrType type = attr_type_item(attribute->type);
+    Str line = str_format(arena, "attr . %s=", words_quoted(arena, attribute->name).data);
+    if (type == ATTR_GRAPH && attribute->count > 0)
+        entry->item = attribute->graphs[0];
+    else if (node_is(node, "Constant") && type == ATTR_TENSOR && node_output(node, 0))
+        make_editable(detail, entry, line_for_value(arena, "const", node_output(node, 0)), STR(""));
+    else if (detail->editor->pane_active)
+        make_editable(detail, entry, line, phrase_attribute(arena, node, attribute, false));
+}
+
+/* Those that are left out come last, with their defaults, so that they too can be set from here. */
+static void add_attributes(const Detail *detail, const Node *node, const Schema *schema)
+{
+    for (size_t i = 0; i < node->attributes.count && i < detail->limit; i++)
+        add_attribute(detail, node, node->attributes.items[i], "");
+    for (size_t i = 0; schema && detail->editor->pane_active && schema_attribute_at(schema, i); i++) {
+        const AttributeSchema *formal = schema_attribute_at(schema, i);
+        const Attribute *fallback = schema_default(detail->arena, formal);
+        Attribute unset = {str_from(formal->name), (AttrType)formal->type};
+        if (!node_attribute(node, formal->name))
+            add_attribute(detail, node, fallback ? fallback : &unset, fallback ? "default" : "not set");
+    }
+}
+
+static void add_identity(const Detail *detail, Node *node)
+{
+    Arena *arena = detail->arena;
+    Str word = spot_word(arena, spot_of_node(node));
+    Str none = STR(""), domain = node->kind->domain;
+    make_editable(detail, add_line(detail, STR("name"), node->name, none, none),
+                  str_format(arena, "rename node %s", word.data), node->name);
+    make_editable(detail, add_line(detail, STR("operator"), node->kind->op, none, none),
+                  STR("optype ."), node->kind->op);
+    make_editable(detail,
+                  add_line(detail, STR("domain"), domain.size ? domain : STR("ai.onnx"), none, none),
+                  STR("domain ."), domain);
+}
+
+/* "Add-14  name": the version is that of the operator's definition. */
+static Str title_of(Arena *arena, const Node *node, const Schema *schema)
+{
+    Str label = operator_label(arena, node->kind), name = node_label(arena, node);
+    return schema ? str_format(arena, "%.*s-%d  %.*s", STR_ARG(label), schema->since, STR_ARG(name))
+                  : str_format(arena, "%.*s  %.*s", STR_ARG(label), STR_ARG(name));
+}
+
+static void describe_node(const Detail *detail, Node *node, View *pane)
+{
+    const Schema *schema = node_schema(node);
+    pane->title = title_of(detail->arena, node, schema);
+    add_inputs(detail, node, schema);
+    add_outputs(detail, node, schema);
+    add_attributes(detail, node, schema);
+    if (detail->editor->pane_active)
+        add_identity(detail, node);
+}
+
+static void describe_port(const Detail *detail, Spot spot, View *pane)
+{
+    const Value *value = spot.value;
+    bool is_input = spot.kind == SPOT_INPUT;
+    pane->title = str_format(detail->arena, "%s  %.*s", is_input ? "Input" : "Output", STR_ARG(value->name));
+    add_value(detail, STR("name"), value,
+              is_input ? count_uses(detail->arena, value) : describe_origin(detail, value));
+    Buffer stored = {.arena = detail->arena};
+    type_write(&stored, value_stored_type(value));
+    make_editable(detail, LISTING_ADD(detail->listing, {STR("type")}, {buffer_str(&stored)}),
+                  line_for_value(detail->arena, "type", value), buffer_str(&stored));
+}
+
+static void describe_fold(const Detail *detail, const Row *row, View *pane)
+{
+    const Outline *outline = &detail->editor->explorer.outline;
+    IdSet seen = {.arena = detail->arena};
+    pane->title = str_format(detail->arena, "Fold  %.*s", STR_ARG(prefix_label(row->prefix)));
+    for (size_t i = 0; i < row->edge_count && i < detail->limit; i++) {
+        Value *value = outline->edges.items[row->first_edge + i].value;
+        if (!id_set_has(&seen, value->id) && id_set_add(&seen, value->id) == STATUS_OK)
+            add_value(detail, STR("in"), value, describe_origin(detail, value));
+    }
+    add_outputs(detail, row->last, NULL);
+}
+
+/* Where an unknown size comes from, and the command that gets past it. */
+static void add_reason(const Detail *detail, const Value *value)
+{
+    Outcome outcome;
+    if (!value || fact_is_exact(facts_of(detail->phrasing.facts, value)) ||
+        run_quietly(detail->editor, line_for_value(detail->arena, "why", value), &outcome) != STATUS_OK)
+        return;
+    listing_add_prose(detail->listing, ROLE_UNKNOWN,
+                      str_copy(detail->arena, record_text(outcome.reply, "reason")));
+}
+
+Status detail_describe_row(Editor *editor, const View *view, View *pane)
+{
+    Listing *listing = &pane->listing;
+    Detail detail = {editor, listing, &listing->arena, {&listing->arena, editor->document->facts},
+                     editor->pane_active ? SIZE_MAX : MOST_LINES_UNASKED};
+    const Row *row = explorer_row(editor);
+    const Problem *problem = survey_problem(&editor->survey, row->spot);
+    (void)view;
+    if (editor->preview.line.size > 0) {
+        pane->title = str_format(detail.arena, "After  :%s", editor->preview.line.data);
+        listing_add_page(listing, &editor->preview.page);
+        return STATUS_OK;
+    }
+    if (problem)
+        listing_add_prose(listing, problem->severity == SEVERITY_ERROR ? ROLE_ERROR : ROLE_WARNING,
+                          problem->message);
+    else
+        add_reason(&detail, spot_value(row->last ? spot_of_node(row->last) : row->spot));
+    if (row_is_fold(row))
+        describe_fold(&detail, row, pane);
+    else if (row->last)
+        describe_node(&detail, row->last, pane);
+    else
+        describe_port(&detail, row->spot, pane);
+    return STATUS_OK;
+}
+
+static Status build(Editor *editor, View *pane)
+{
+    const View *front = editor_front_view(editor);
+    pane->title = STR("");
+    if (!editor->pane_active)
+        pane->cursor = pane->top = 0;
+    return front->class->describe && front->count ? front->class->describe(editor, front, pane)
+                                                  : STATUS_OK;
+}
+
+static Status open_line(Editor *editor, View *pane)
+{
+    const Entry *entry = view_entry(pane);
+    if (entry->item)
+        return explorer_enter(editor, (Graph *)entry->item);
+    if (entry->line.size > 0)
+        prompt_open(&editor->prompt, PROMPT_COMMAND, entry->line, entry->suggestion);
+    else if (entry->spot.kind != SPOT_NONE)
+        return explorer_jump(editor, entry->spot);
+    return STATUS_OK;
+}
+
+static const Hint hints[] = {{"open", "Edit"},        {"follow producer", "Go to the producer"},
+                             {"pane", "Back"},        {"undo", "Undo"},
+                             {"prompt", "Command"},   {0}};
+
+const ViewClass detail_view = {"detail", hints, true, build, .open = open_line};
