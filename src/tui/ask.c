@@ -1,7 +1,6 @@
 /* Fills the prompt in for the edits that need a word from the user. */
 #include "tui/actions.h"
 
-#include "graph/query.h"
 
 static Status ask(Editor *editor, Str start, Str suggestion)
 {

@@ -2,6 +2,7 @@
  * log that is not locked belongs to an editor that is gone. */
 #include "tui/recovery.h"
 
+#include "base/file.h"
 #include "base/words.h"
 #include "tui/folders.h"
 
@@ -26,7 +27,7 @@ static void close_log(Recovery *recovery, bool keep)
     recovery->preamble_count = 0;
 }
 
-/* Notes the file that the document is in step with. Returns whether that is another than before. */
+/* Notes the file that the document is in step with. False if there is none. */
 static bool identify(Recovery *recovery, const Document *document)
 {
     char real[PATH_MAX];
@@ -36,8 +37,6 @@ static bool identify(Recovery *recovery, const Document *document)
         return false;
     Str identity = str_format(&recovery->arena, "%lld:%lld.%09ld", (long long)status.st_size,
                               (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-    if (str_is(recovery->model, real) && str_equal(identity, recovery->identity))
-        return false;
     recovery->model = str_copy(&recovery->arena, str_from(real));
     recovery->identity = identity;
     recovery->base = history_position(document->model);
@@ -55,9 +54,14 @@ static Str log_stem(Recovery *recovery)
 
 void recovery_start(Recovery *recovery, Job *job, const Document *document)
 {
-    recovery->saved_serial = document->saved_serial;
     if (identify(recovery, document))
         orphan_find(&recovery->orphan, job, log_stem(recovery), recovery->model, recovery->identity);
+}
+
+void recovery_note_save(Recovery *recovery, const Document *document, const char *path)
+{
+    if (document->path && path_same_file(path, document->path) && identify(recovery, document))
+        close_log(recovery, false);
 }
 
 static void add_record(Buffer *out, const char *keyword, Str text)
@@ -136,9 +140,6 @@ static bool has_base(const Recovery *recovery, const Model *model)
 void recovery_follow(Recovery *recovery, Job *job, const Document *document)
 {
     bool was_behind = recovery->behind;
-    if (document->saved_serial != recovery->saved_serial && identify(recovery, document))
-        close_log(recovery, false);
-    recovery->saved_serial = document->saved_serial;
     if (recovery->model.size == 0)
         return;
     recovery->behind = !has_base(recovery, document->model);

@@ -14,7 +14,6 @@ typedef struct {
     int descriptor;
     size_t base;           /* How many history entries the file holds, */
     uint64_t base_serial;  /* and the state after them. */
-    uint64_t saved_serial; /* As last seen. */
     LIST(uint64_t) logged; /* The serials of the entries after the base. */
     size_t preamble_count;
     bool behind; /* The model has been undone past its file, so no script leads to it. */
@@ -25,6 +24,8 @@ typedef struct {
 void recovery_start(Recovery *recovery, Job *job, const Document *document);
 /* Logs whatever has happened since the last call. Trouble becomes a notice. */
 void recovery_follow(Recovery *recovery, Job *job, const Document *document);
+/* After a save to `path`. One over the model itself gives the log a new start. */
+void recovery_note_save(Recovery *recovery, const Document *document, const char *path);
 /* The log stays only if `keep` is set and there are unsaved edits in it. */
 void recovery_stop(Recovery *recovery, bool keep);
 

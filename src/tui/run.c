@@ -40,6 +40,8 @@ static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
 {
     Page page = {.arena = &editor->job.scratch};
     outcome_render(outcome, &page);
+    if (outcome->summary.size > 0)
+        editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(outcome->summary));
     bool is_long = page.lines.count > (outcome->edited ? MOST_STATUS_LINES : 1);
     if (is_long)
         editor_show_page(editor, str_trim(line), &page);
@@ -48,8 +50,7 @@ static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
     for (size_t i = 0; !is_long && i < page.lines.count; i++)
         editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(page.lines.items[i].text));
     if (editor->message.text.size == 0 && (outcome->edited || !is_long))
-        editor_say(editor, ROLE_TEXT, "%.*s",
-                   STR_ARG(outcome->summary.size ? outcome->summary : STR("Done")));
+        editor_say(editor, ROLE_TEXT, "Done");
     if (outcome->edited)
         editor->message.command = str_copy(&editor->message.arena, line_to_teach(outcome, line));
 }
@@ -100,6 +101,8 @@ static Status run_one(Editor *editor, Str line)
         show_outcome(editor, &outcome, line);
     if (status == STATUS_OK && uses_up_selection)
         selection_clear(editor);
+    if (status == STATUS_OK && str_is(outcome.name, "save"))
+        recovery_note_save(&editor->recovery, editor->document, record_text(outcome.reply, "path").data);
     if (!editor->survey.checked && str_is(outcome.name, "check"))
         editor->stamp.serial = UINT64_MAX;
     run_catch_up(editor);

@@ -150,22 +150,13 @@ bool text_has(Str text, Str part)
     return text_find(text, part) != SIZE_MAX;
 }
 
-static Str scaled(Arena *arena, double amount, double step, const char *const units[5])
-{
-    size_t unit = 0;
-    for (; amount >= step && unit < 4; unit++)
-        amount /= step;
-    return str_format(arena, "%.*f%s", unit > 0 && amount < 100, amount, units[unit]);
-}
-
 Str text_count(Arena *arena, double count)
 {
-    return scaled(arena, count, 1000, (const char *[]){"", "k", "M", "G", "T"});
-}
-
-Str text_bytes(Arena *arena, double bytes)
-{
-    return scaled(arena, bytes, 1024, (const char *[]){" B", " KiB", " MiB", " GiB", " TiB"});
+    static const char *const units[] = {"", "k", "M", "G", "T", "P"};
+    size_t unit = 0;
+    for (; count >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        count /= 1000;
+    return str_format(arena, "%.*f%s", unit > 0 && count < 100, count, units[unit]);
 }
 
 Str text_plural(Arena *arena, size_t count, const char *noun)

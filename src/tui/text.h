@@ -40,9 +40,8 @@ Str text_wrap(Str *rest, int width);
 size_t text_find(Str text, Str part);
 bool text_has(Str text, Str part);
 
-/* 12, 3.4k, 109M; and 12 B, 3.4 KiB. */
+/* 12, 3.4k, 109M. */
 Str text_count(Arena *arena, double count);
-Str text_bytes(Arena *arena, double bytes);
 /* "1 node", "2 nodes". */
 Str text_plural(Arena *arena, size_t count, const char *noun);
 

@@ -1,0 +1,137 @@
+/* The model's tensors, largest first, with a histogram of the one under the cursor. */
+#include "format/statistics.h"
+#include "graph/query.h"
+#include "tui/editor.h"
+#include "tui/progress.h"
+
+/* A tensor above this size is read only when Enter asks, so that moving past it stays instant. */
+enum { BYTES_READ_UNASKED = 4 << 20, LEAST_CHART_LINES = 2, EIGHTHS = 8 };
+
+typedef struct {
+    Value *value;
+    const Tensor *tensor;
+} Weight;
+
+typedef LIST(Weight) WeightList;
+
+static const Tensor *tensor_of(Arena *arena, const Value *value)
+{
+    return value->initializer ? value->initializer : value_constant(arena, value);
+}
+
+static int compare_weights(const void *first, const void *second)
+{
+    const Weight *a = first, *b = second;
+    int64_t size_a = tensor_byte_size(a->tensor), size_b = tensor_byte_size(b->tensor);
+    if (size_a != size_b)
+        return size_a < size_b ? 1 : -1;
+    return a->value->id < b->value->id ? -1 : 1;
+}
+
+/* Constant nodes count where they hold more than a scalar or indices: some exporters keep every
+ * weight in one. */
+static Status collect_weights(Arena *arena, const Model *model, WeightList *weights)
+{
+    for (size_t id = 1; id < model->values_by_id.count; id++) {
+        Value *value = model_value(model, id);
+        const Tensor *tensor = value ? tensor_of(arena, value) : NULL;
+        if (tensor && (value->initializer || (tensor_count(tensor) > 1 && tensor->elem != ELEM_INT64)))
+            TRY(PUSH(arena, weights, (Weight){value, tensor}));
+    }
+    SORT(*weights, compare_weights);
+    return STATUS_OK;
+}
+
+static Status build(Editor *editor, View *view)
+{
+    Listing *listing = &view->listing;
+    Phrasing phrasing = {&listing->arena, editor->document->facts};
+    WeightList weights = {0};
+    double total = 0;
+    TRY(collect_weights(&editor->job.scratch, editor->document->model, &weights));
+    for (size_t i = 0; i < weights.count; i++) {
+        Value *value = weights.items[i].value;
+        int64_t bytes = tensor_byte_size(weights.items[i].tensor);
+        const Node *user = value->first_use ? value->first_use->node : NULL;
+        Entry *entry = LISTING_ADD(
+            listing, {value->name, ROLE_TEXT, CELL_NAME}, {phrase_shape(phrasing, value), ROLE_SHAPE},
+            {bytes < 0 ? STR("") : str_byte_size(&listing->arena, (uint64_t)bytes), ROLE_TEXT, CELL_NUMBER},
+            {user ? user->kind->op : value->first_use ? STR("output") : STR("unused"), ROLE_MUTED});
+        entry->item = value;
+        entry->spot = value->first_use ? spot_of_use(value->first_use) : spot_of_value(value);
+        total += bytes < 0 ? 0 : (double)bytes;
+    }
+    view->title = str_format(&listing->arena, "%s, %s", text_plural(&listing->arena, weights.count, "weight").data,
+                             str_byte_size(&listing->arena, total < 0x1p63 ? (uint64_t)total : INT64_MAX).data);
+    if (weights.count == 0)
+        listing_add_prose(listing, ROLE_MUTED, STR("The model has no weights."));
+    return STATUS_OK;
+}
+
+/* One line of the bars. A bin that holds anything at all is never drawn empty. */
+static Str chart_line(Arena *arena, const Statistics *statistics, int line, int lines, int bar_width)
+{
+    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    Buffer text = {.arena = arena};
+    int64_t most = 1;
+    for (size_t i = 0; i < statistics->bin_count; i++)
+        most = statistics->bins[i] > most ? statistics->bins[i] : most;
+    for (size_t i = 0; i < statistics->bin_count; i++) {
+        int height = (int)((double)statistics->bins[i] / (double)most * lines * EIGHTHS);
+        height = max_int(height, statistics->bins[i] > 0) - line * EIGHTHS;
+        for (int column = 1; column < bar_width; column++)
+            buffer_add_text(&text, blocks[min_int(max_int(height, 0), EIGHTHS)]);
+        buffer_add_char(&text, ' ');
+    }
+    return buffer_str(&text);
+}
+
+static void add_histogram(Listing *listing, const Statistics *statistics, int lines)
+{
+    Arena *arena = &listing->arena;
+    int bar_width = min_int(max_int(listing->width / HISTOGRAM_BINS, 2), 6);
+    for (int line = lines - 1; line >= 0; line--)
+        LISTING_ADD(listing, {chart_line(arena, statistics, line, lines, bar_width), ROLE_CHART});
+    Str low = str_format(arena, "%.5g", statistics->min), high = str_format(arena, "%.5g", statistics->max);
+    int width = bar_width * (int)statistics->bin_count - 1 - (int)low.size - 1;
+    LISTING_ADD(listing, {str_format(arena, "%s %*s", low.data, max_int(width, 0), high.data), ROLE_MUTED});
+}
+
+static Status describe(Editor *editor, const View *view, View *pane)
+{
+    Listing *listing = &pane->listing;
+    const Value *value = view_entry(view)->item;
+    const Tensor *tensor = value ? tensor_of(&editor->job.scratch, value) : NULL;
+    Statistics statistics;
+    if (!tensor)
+        return STATUS_OK;
+    pane->title = value->name;
+    if (tensor->elem == ELEM_STRING || tensor_byte_size(tensor) > BYTES_READ_UNASKED) {
+        listing_add_prose(listing, ROLE_MUTED,
+                          str_format(&listing->arena, "%s reads this tensor and sums it up.",
+                                     editor_key_for(editor, "open").data));
+        return STATUS_OK;
+    }
+    progress_begin(editor);
+    TRY(tensor_statistics(&editor->job, tensor, &statistics));
+    LISTING_ADD(listing, {str_format(&listing->arena, "mean %.4g  deviation %.4g  zeros %lld  NaN %lld  infinite %lld",
+                                     statistics.mean, statistics.deviation, (long long)statistics.zero_count,
+                                     (long long)statistics.nan_count, (long long)statistics.infinite_count),
+                          statistics.finite_count < statistics.count ? ROLE_WARNING : ROLE_TEXT});
+    if (statistics.finite_count > 0)
+        add_histogram(listing, &statistics, max_int((terminal_height() - 3) / 3 - 2, LEAST_CHART_LINES));
+    return STATUS_OK;
+}
+
+static Status open_weight(Editor *editor, View *view)
+{
+    const Value *value = view_entry(view)->item;
+    if (value)
+        editor->next_line = line_for_value(&editor->job.scratch, "tensor", value);
+    return STATUS_OK;
+}
+
+static const Hint hints[] = {{"open", "Open"},         {"follow user", "Go to its user"}, {"search", "Search"},
+                             {"ask rename", "Rename"}, {"close", "Back"},                 {0}};
+
+const ViewClass weights_view = {"weights", hints, true, build, .open = open_weight, .describe = describe};
