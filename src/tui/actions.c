@@ -73,15 +73,25 @@ static Status action_quit(Call *call)
 static Status action_write(Call *call)
 {
     Editor *editor = editor_of(call);
-    Str path = arg_given(call, "PATH") ? words_quoted(call->scratch, arg_word(call, "PATH")) : STR("");
+    Str path =
+        arg_given(call, "PATH") ? words_quoted(call->scratch, arg_word(call, "PATH")) : STR("");
     editor->next_line = str_format(call->scratch, "save %.*s", STR_ARG(path));
     editor->quits_after = str_is(str_from(call->command->name), "wq");
     return STATUS_OK;
 }
 
-#define FLAG(name, help) {(name), PARAM_FLAG, ARITY_OPTIONAL, NULL, (help)}
-#define CHOICE(name, words, help) {(name), PARAM_CHOICE, ARITY_ONE, (words), (help)}
-#define SAVE_PATH {"PATH", PARAM_PATH, ARITY_OPTIONAL, NULL, "where to; by default, the file itself"}
+#define FLAG(name, help)                                                                           \
+    {                                                                                              \
+        (name), PARAM_FLAG, ARITY_OPTIONAL, NULL, (help)                                           \
+    }
+#define CHOICE(name, words, help)                                                                  \
+    {                                                                                              \
+        (name), PARAM_CHOICE, ARITY_ONE, (words), (help)                                           \
+    }
+#define SAVE_PATH                                                                                  \
+    {                                                                                              \
+        "PATH", PARAM_PATH, ARITY_OPTIONAL, NULL, "where to; by default, the file itself"          \
+    }
 
 static const Command commands[] = {
     {"move", COMMAND_INSPECTS, "Move the cursor", NULL, "move last",
@@ -89,7 +99,8 @@ static const Command commands[] = {
     {"follow", COMMAND_INSPECTS, "Follow an edge, or go back to where the last jump began", NULL,
      "follow user", PARAMS(CHOICE("WHERE", "producer user back", "which way")), action_follow},
     {"goto", COMMAND_INSPECTS, "Put the cursor on a node or value", NULL, "goto op:Conv",
-     PARAMS({"NAME", PARAM_NAME, ARITY_ONE, NULL, "a value, or nodes: the first is taken"}, PARAM_IN),
+     PARAMS({"NAME", PARAM_NAME, ARITY_ONE, NULL, "a value, or nodes: the first is taken"},
+            PARAM_IN),
      action_goto},
     {"search", COMMAND_INSPECTS, "Search names, operators and value names",
      "Case matters only if the text has a capital. With no argument, it searches as you type.",
@@ -125,7 +136,8 @@ static const Command commands[] = {
      PARAMS({"TEXT", PARAM_WORD, ARITY_OPTIONAL, NULL, "what it starts with"}), action_prompt},
     {"problem", COMMAND_INSPECTS, "Fix or explain the problem under the cursor", NULL,
      "problem explain", PARAMS(CHOICE("WHAT", "fix explain", "what to do")), action_problem},
-    {"hint", COMMAND_INSPECTS, "Give a hint for the lesson's step", NULL, "hint", NULL, action_hint},
+    {"hint", COMMAND_INSPECTS, "Give a hint for the lesson's step", NULL, "hint", NULL,
+     action_hint},
     {"theme", COMMAND_INSPECTS, "Change the theme", NULL, "theme light",
      PARAMS({"THEME", PARAM_WORD, ARITY_ONE, NULL, "a theme's name, or a file"}), action_setting},
     {"color", COMMAND_INSPECTS, "Change how one role looks", NULL, "color shape yellow bold",
@@ -142,7 +154,8 @@ static const Command commands[] = {
      PARAMS(CHOICE("OPTION", OPTION_NAMES, "see onnxedrc(5)"),
             {"VALUE", PARAM_WORD, ARITY_ONE, NULL, "on, off, toggle or a number"}),
      action_setting},
-    {"redraw", COMMAND_INSPECTS, "Draw the whole screen again", NULL, "redraw", NULL, action_redraw},
+    {"redraw", COMMAND_INSPECTS, "Draw the whole screen again", NULL, "redraw", NULL,
+     action_redraw},
     {"suspend", COMMAND_INSPECTS, "Return to the shell until 'fg'", NULL, "suspend", NULL,
      action_suspend},
     {"quit", COMMAND_INSPECTS, "Quit, after asking if there are unsaved edits", NULL, "quit", NULL,

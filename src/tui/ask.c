@@ -1,7 +1,6 @@
 /* Fills the prompt in for the edits that need a word from the user. */
 #include "tui/actions.h"
 
-
 static Status ask(Editor *editor, Str start, Str suggestion)
 {
     Arena *arena = &editor->job.scratch;
@@ -22,7 +21,8 @@ static Status ask_for_node(Editor *editor, Str what, Node *node)
     Arena *arena = &editor->job.scratch;
     const char *nodes = editor->selected_count > 0 ? "%" : ".";
     if (str_is(what, "rename"))
-        return ask(editor, str_format(arena, "rename node %s", spot_word(arena, spot_of_node(node)).data),
+        return ask(editor,
+                   str_format(arena, "rename node %s", spot_word(arena, spot_of_node(node)).data),
                    node->name);
     return ask(editor, str_format(arena, "%s %s", what.data, nodes),
                str_is(what, "domain") && node ? node->kind->domain : STR(""));

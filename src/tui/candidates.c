@@ -131,8 +131,9 @@ static Status offer_attribute_values(Candidates *found, const Node *node, Str na
         return offer_each(found, lead, schema_choices(schema, name));
     if (schema && schema_holds_elem(schema, name))
         return offer_elem_types(found, lead);
-    return present ? candidates_offer(found, lead, phrase_attribute(found->arena, node, present, false))
-                   : STATUS_OK;
+    return present
+               ? candidates_offer(found, lead, phrase_attribute(found->arena, node, present, false))
+               : STATUS_OK;
 }
 
 /* Of the first node that the command's first word means. */
@@ -147,8 +148,8 @@ static Status offer_attributes(Candidates *found, const char *ending)
     if (str_split(found->typed, '=', &name, &value))
         return offer_attribute_values(found, node, name);
     for (size_t i = 0; i < node->attributes.count; i++)
-        TRY(offer(found, str_format(found->arena, "%.*s%s", STR_ARG(node->attributes.items[i]->name),
-                                    ending)));
+        TRY(offer(found, str_format(found->arena, "%.*s%s",
+                                    STR_ARG(node->attributes.items[i]->name), ending)));
     const Schema *schema = *ending ? node_schema(node) : NULL;
     for (size_t i = 0; schema && schema_attribute_at(schema, i); i++)
         TRY(offer(found, str_format(found->arena, "%s=", schema_attribute_at(schema, i)->name)));

@@ -145,8 +145,7 @@ Status completion_find(Completion *completion, Shell *shell, Job *job, Str line,
         return STATUS_OK;
     Str text = spelled(completion, common);
     bool is_whole = completion->choices.count == 1 && !strchr("/=:", common.data[common.size - 1]);
-    *word = str_format(&completion->arena, "%.*s%s", STR_ARG(text),
-                       is_whole ? " " : "");
+    *word = str_format(&completion->arena, "%.*s%s", STR_ARG(text), is_whole ? " " : "");
     return STATUS_OK;
 }
 

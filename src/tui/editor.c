@@ -162,5 +162,5 @@ Str editor_key_for(Editor *editor, const char *line)
     Arena *arena = &editor->job.scratch;
     Str view = str_from(editor_active_view(editor)->class->name);
     const KeyBinding *binding = settings_find_line(&editor->settings, view, str_from(line));
-    return binding ? key_name(arena, binding->key) : str_format(arena, ":%s", line);
+    return binding ? key_label(arena, binding->key) : str_format(arena, ":%s", line);
 }

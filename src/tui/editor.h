@@ -67,8 +67,8 @@ struct Editor {
     Recovery recovery;
     struct Tutor *tutor; /* NULL outside a lesson. */
 
-    Str line;      /* The command line that is running. */
-    Str next_line; /* One that a command of the screen wants run after it. */
+    Str line;               /* The command line that is running. */
+    Str next_line;          /* One that a command of the screen wants run after it. */
     bool uses_up_selection; /* That line is a confirmed preview. */
     bool quits_after;       /* The editor ends if that line succeeds. */
     int64_t work_started, work_shown;

@@ -96,7 +96,9 @@ static uint32_t row_near(const Outline *outline, Spot spot)
     uint32_t row = outline_row_of(outline, spot);
     for (Node *node = spot.node; row == NO_ROW && node; node = node->next)
         row = outline_row_of(outline, spot_of_node(node));
-    return row != NO_ROW ? row : spot.node && outline->rows.count ? (uint32_t)outline->rows.count - 1 : 0;
+    return row != NO_ROW                      ? row
+           : spot.node && outline->rows.count ? (uint32_t)outline->rows.count - 1
+                                              : 0;
 }
 
 static void publish_cursor(Editor *editor)

@@ -4,8 +4,11 @@
 enum { GAP = 2, MOST_CHOICE_LINES = 8, MOST_MESSAGE_LINES = 20 };
 
 static const Hint preview_hints[] = {{"open", "Confirm"}, {"close", "Cancel"}, {0}};
-static const Hint range_hints[] = {{"mark --range", "End the range"}, {"preview cut", "Cut"},
-                                   {"preview delete", "Delete"},      {"close", "Cancel"}, {0}};
+static const Hint range_hints[] = {{"mark --range", "End the range"},
+                                   {"preview cut", "Cut"},
+                                   {"preview delete", "Delete"},
+                                   {"close", "Cancel"},
+                                   {0}};
 static const Hint last_hints[] = {{"view keys", "Help"}, {"quit", "Quit"}, {0}};
 
 /* Draws the hints that have a key and fit, or with `dry` only moves the pen past them. */
@@ -13,10 +16,11 @@ static void draw_hints(Editor *editor, Pen *pen, const Hint *hints, bool dry)
 {
     Str view = str_from(editor_active_view(editor)->class->name);
     for (const Hint *hint = hints; hint->line; hint++) {
-        const KeyBinding *binding = settings_find_line(&editor->settings, view, str_from(hint->line));
+        const KeyBinding *binding =
+            settings_find_line(&editor->settings, view, str_from(hint->line));
         if (!binding)
             continue;
-        Str key = key_name(&editor->job.scratch, binding->key);
+        Str key = key_label(&editor->job.scratch, binding->key);
         int start = pen->x + (pen->x ? GAP : 0);
         int end = start + text_width(key) + 1 + text_width(str_from(hint->label));
         if (end > pen->end)
@@ -79,7 +83,8 @@ static void draw_state(Editor *editor, Pen *pen)
     left.end -= text_width(view_position(editor)) + GAP;
     if (editor->preview.line.size) {
         Str nodes = text_plural(arena, editor->preview.node_count, "node");
-        pen_write(&left, ROLE_WARNING, str_format(arena, "%.*s would go, marked -", STR_ARG(nodes)));
+        pen_write(&left, ROLE_WARNING,
+                  str_format(arena, "%.*s would go, marked -", STR_ARG(nodes)));
     } else if (editor->selected_count > 0) {
         pen_write(&left, ROLE_SELECTED, str_format(arena, "%zu selected", editor->selected_count));
     } else if (editor->depth == 1) {
@@ -99,8 +104,9 @@ static Pen draw_message(Editor *editor)
         lines[count++] = text_wrap(&rest, width);
     if (rest.size > 0)
         lines[count - 1] = STR("…");
-    bool command_apart = message->command.size &&
-                         text_width(lines[count - 1]) + GAP + 1 + text_width(message->command) > width;
+    bool command_apart =
+        message->command.size &&
+        text_width(lines[count - 1]) + GAP + 1 + text_width(message->command) > width;
     int y = terminal_height() - 1 - count - command_apart;
     Pen pen = {0};
     for (int i = 0; i < count; i++) {

@@ -55,7 +55,8 @@ static void draw_title(Editor *editor)
     Str state = str_format(arena, "  %s%sedit %zu  ",
                            opset ? str_format(arena, "opset %lld", (long long)opset).data : "",
                            opset ? "  " : "", history_position(document->model));
-    Str errors = survey->checked ? text_plural(arena, survey->error_count, "error") : STR("unchecked");
+    Str errors =
+        survey->checked ? text_plural(arena, survey->error_count, "error") : STR("unchecked");
     Pen pen = pen_on_line(0), left = pen;
     left.end = max_int(pen.end - text_width(state) - text_width(errors), 0);
     pen_squeeze(&left, ROLE_TITLE, document_name(editor), left.end / 2);
@@ -75,8 +76,9 @@ static void draw_pane(Editor *editor, int y, int height)
     View *pane = &editor->pane;
     view_draw(editor, pane, y + 1, height, editor->pane_active);
     size_t shown = pane->top + (size_t)height;
-    Str more = pane->count > shown ? str_format(&editor->job.scratch, " %zu more ", pane->count - shown)
-                                   : STR("");
+    Str more = pane->count > shown
+                   ? str_format(&editor->job.scratch, " %zu more ", pane->count - shown)
+                   : STR("");
     Pen pen = pen_on_line(y);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? "── " : "");
     pen_squeeze(&pen, ROLE_HEADING, pane->title, pen.end - pen.x - text_width(more) - 4);

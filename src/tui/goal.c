@@ -55,8 +55,8 @@ static bool attribute_holds(const Goal *goal, GoalScene scene)
     str_split(goal->detail, '=', &name, &wanted);
     for (size_t i = 0; i < nodes.count; i++) {
         const Attribute *attribute = attributes_find(nodes.items[i]->attributes, name);
-        if (!attribute ||
-            !str_equal(wanted, phrase_attribute(&scene.job->scratch, nodes.items[i], attribute, false)))
+        if (!attribute || !str_equal(wanted, phrase_attribute(&scene.job->scratch, nodes.items[i],
+                                                              attribute, false)))
             return false;
     }
     return nodes.count > 0;
@@ -115,16 +115,11 @@ static bool saved_holds(const Goal *goal, GoalScene scene)
 }
 
 static const GoalKind kinds[] = {
-    {"cursor", "NODES", cursor_holds},
-    {"selected", "NODES", selected_holds},
-    {"nodes", "NODES [N]", nodes_holds},
-    {"attribute", "NODES NAME=VALUE", attribute_holds},
-    {"value", "NAME [TYPE]", value_holds},
-    {"input", "NAME [TYPE]", value_holds},
-    {"output", "NAME [TYPE]", value_holds},
-    {"opset", "N [DOMAIN]", opset_holds},
-    {"problem", "[ID]", problem_holds},
-    {"saved", "", saved_holds},
+    {"cursor", "NODES", cursor_holds},      {"selected", "NODES", selected_holds},
+    {"nodes", "NODES [N]", nodes_holds},    {"attribute", "NODES NAME=VALUE", attribute_holds},
+    {"value", "NAME [TYPE]", value_holds},  {"input", "NAME [TYPE]", value_holds},
+    {"output", "NAME [TYPE]", value_holds}, {"opset", "N [DOMAIN]", opset_holds},
+    {"problem", "[ID]", problem_holds},     {"saved", "", saved_holds},
 };
 
 static Status misspelled(Job *job, const GoalKind *kind)
@@ -148,7 +143,8 @@ static Status unknown_kind(Job *job)
     StrList names = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         TRY(PUSH(&job->scratch, &names, str_from(kinds[i].name)));
-    return FAIL(job, STATUS_USAGE, "a goal is one of: %s", str_join(&job->scratch, names, ", ").data);
+    return FAIL(job, STATUS_USAGE, "a goal is one of: %s",
+                str_join(&job->scratch, names, ", ").data);
 }
 
 Status goal_parse(Job *job, Arena *arena, Str text, Goal *goal)

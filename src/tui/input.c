@@ -54,7 +54,8 @@ static void click(Editor *editor, int y)
     size_t row = view->top + (size_t)(y - view->y);
     if (!is_inside(view, y) || row >= view->count || !view->class->has_cursor)
         return;
-    if (row == view->cursor && view == editor_active_view(editor) && editor->preview.line.size == 0) {
+    if (row == view->cursor && view == editor_active_view(editor) &&
+        editor->preview.line.size == 0) {
         run_line(editor, STR("open"));
         return;
     }
@@ -80,7 +81,7 @@ static void run_key(Editor *editor, KeyEvent event)
         run_line(editor, binding->line);
     else
         editor_say(editor, ROLE_MUTED, "%s does nothing here; %s lists the keys",
-                   key_name(&editor->job.scratch, event.key).data,
+                   key_label(&editor->job.scratch, event.key).data,
                    editor_key_for(editor, "view keys").data);
 }
 

@@ -159,7 +159,7 @@ Key key_from_name(Str name)
     return KEYCODE_NONE;
 }
 
-Str key_name(Arena *arena, Key key)
+Str key_label(Arena *arena, Key key)
 {
     for (size_t i = 0; i < COUNT_OF(key_names); i++)
         if (key_names[i].key == key)

@@ -47,6 +47,6 @@ size_t key_decode(Str bytes, bool final, KeyEvent *event);
 
 bool key_is_printable(Key key);
 Key key_from_name(Str name); /* KEYCODE_NONE if it is none. */
-Str key_name(Arena *arena, Key key);
+Str key_label(Arena *arena, Key key);
 
 #endif

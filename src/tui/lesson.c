@@ -102,11 +102,13 @@ static Status read_part(Reader *reader, Str line, bool is_first)
     if (is_first)
         return str_is(keyword, "lesson") && str_is(rest, "1")
                    ? STATUS_OK
-                   : FAIL(reader->job, STATUS_USAGE, "this onnxed reads files that begin 'lesson 1'");
+                   : FAIL(reader->job, STATUS_USAGE,
+                          "this onnxed reads files that begin 'lesson 1'");
     if (str_is_one_of(keyword, "step hint goal"))
         return read_step_part(reader, keyword, rest);
     if (str_is_one_of(keyword, "title end"))
-        return set_once(reader, keyword, str_is(keyword, "title") ? &lesson->title : &lesson->ending,
+        return set_once(reader, keyword,
+                        str_is(keyword, "title") ? &lesson->title : &lesson->ending,
                         read_prose(reader, rest));
     if (str_is(keyword, "model"))
         return set_once(reader, keyword, &lesson->model, rest.size ? STR("") : read_model(reader));

@@ -27,7 +27,8 @@ static void add_paragraph(Listing *listing, Role role, Str text)
     LISTING_ADD(listing, {text_wrap(&text, listing->width), role});
     while (text.size > 0) {
         Str line = text_wrap(&text, listing->width - indent);
-        LISTING_ADD(listing, {str_format(&listing->arena, "%*s%.*s", indent, "", STR_ARG(line)), role});
+        LISTING_ADD(listing,
+                    {str_format(&listing->arena, "%*s%.*s", indent, "", STR_ARG(line)), role});
     }
 }
 
@@ -95,8 +96,8 @@ void listing_finish(Listing *listing)
         for (; end < listing->entries.count && entries[end].count == count; end++) {
             entries[end].widths = widths;
             for (size_t i = 0; i < count; i++)
-                widths[i] = max_int(widths[i],
-                                    min_int(text_width(entries[end].cells[i].text), listing->width));
+                widths[i] = max_int(
+                    widths[i], min_int(text_width(entries[end].cells[i].text), listing->width));
         }
         squeeze(widths, entries[end - 1].cells, count, listing->width);
     }

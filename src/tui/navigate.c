@@ -18,7 +18,9 @@ Status action_move(Call *call)
                                                         : max_int(view->height - 1, 1);
     bool upward = str_is_one_of(where, "up page-up first");
     if (str_starts_with(where, STR("page")) && view->class->has_cursor)
-        view->top = !upward ? view->top + (size_t)rows : view->top > (size_t)rows ? view->top - (size_t)rows : 0;
+        view->top = !upward                    ? view->top + (size_t)rows
+                    : view->top > (size_t)rows ? view->top - (size_t)rows
+                                               : 0;
     view_move_by(editor, view, upward ? -rows : rows);
     return STATUS_OK;
 }
@@ -36,7 +38,8 @@ static Status add_neighbour(Neighbours *found, Spot spot)
     uint32_t row = outline_row_of(found->outline, spot);
     if (spot.kind == SPOT_NONE || row == found->row || id_set_has(&found->seen, spot_key(spot)))
         return STATUS_OK;
-    bool is_hidden = row == NO_ROW && spot.node && id_set_has(&found->outline->plumbing, spot.node->id);
+    bool is_hidden =
+        row == NO_ROW && spot.node && id_set_has(&found->outline->plumbing, spot.node->id);
     SpotList *list = is_hidden ? &found->plumbing : &found->data;
     TRY(id_set_add(&found->seen, spot_key(spot)));
     return PUSH(found->seen.arena, list, spot);
@@ -84,12 +87,14 @@ static Status follow_edge(Editor *editor, bool upstream)
         return explorer_jump(editor, entry->spot);
     if (!row || editor->depth > 1)
         return STATUS_OK;
-    Neighbours found = {&editor->explorer.outline, (uint32_t)editor->views[0].cursor,
+    Neighbours found = {&editor->explorer.outline,
+                        (uint32_t)editor->views[0].cursor,
                         {.arena = &editor->job.scratch}};
     TRY(find_neighbours(&found, row, upstream));
     SpotList spots = found.data.count ? found.data : found.plumbing;
     if (spots.count == 0)
-        return FAIL(&editor->job, STATUS_NOT_FOUND, upstream ? "Nothing feeds this" : "Nothing uses this");
+        return FAIL(&editor->job, STATUS_NOT_FOUND,
+                    upstream ? "Nothing feeds this" : "Nothing uses this");
     return picker_offer(editor, upstream ? "Producers" : "Users", spots);
 }
 
@@ -190,7 +195,8 @@ static Str prefix_to_fold(const Outline *outline, size_t index)
 {
     const Row *rows = outline->rows.items;
     Str name = spot_name(rows[index].spot), best = {0};
-    for (size_t other = index ? index - 1 : 1; other <= index + 1 && other < outline->rows.count; other += 2) {
+    for (size_t other = index ? index - 1 : 1; other <= index + 1 && other < outline->rows.count;
+         other += 2) {
         Str shared = {0};
         for (Str prefix = {0}; rows[other].last && prefix_next(name, &prefix);)
             if (str_starts_with(spot_name(rows[other].spot), prefix) &&
@@ -221,7 +227,8 @@ Status action_fold(Call *call)
         return folds_set(&explorer->folds, row->prefix, FOLD_OPEN);
     Str prefix = row && row->last ? prefix_to_fold(outline, editor->views[0].cursor) : STR("");
     if (prefix.size == 0)
-        return FAIL(call->job, STATUS_NOT_FOUND, "This row shares no name prefix with the next ones");
+        return FAIL(call->job, STATUS_NOT_FOUND,
+                    "This row shares no name prefix with the next ones");
     return folds_set(&explorer->folds, prefix, FOLD_CLOSED);
 }
 

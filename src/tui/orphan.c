@@ -96,7 +96,8 @@ static void consider(Orphan *best, Hunt *hunt, const char *name)
     Orphan found = {0};
     struct stat status;
     Str path = str_format(&found.arena, "%.*s%s", STR_ARG(hunt->folder), name);
-    found.descriptor = path.size ? open(path.data, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    found.descriptor =
+        path.size ? open(path.data, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
     found.path = found.descriptor >= 0 ? path : STR("");
     bool is_left = found.path.size && fstat(found.descriptor, &status) == 0 &&
                    S_ISREG(status.st_mode) &&
@@ -158,7 +159,8 @@ static Status replay_all(const Orphan *orphan, Shell *shell, Job *job)
 {
     for (size_t i = 0; i < orphan->preamble.count + orphan->edits.count; i++) {
         size_t done = i < orphan->preamble.count ? 0 : i - orphan->preamble.count;
-        Str script = i < orphan->preamble.count ? orphan->preamble.items[i] : orphan->edits.items[done];
+        Str script =
+            i < orphan->preamble.count ? orphan->preamble.items[i] : orphan->edits.items[done];
         Status status = replay_script(shell, job, script);
         if (status != STATUS_OK) {
             job_add_context(job, "Recovered %zu of the %zu edits in %s", done, orphan->edits.count,

@@ -75,7 +75,7 @@ static void put(Pen *pen, Role role, Str text)
 {
     if (move(pen->y, pen->x) == ERR)
         return;
-    attrset(role_attributes[role]);
+    attrset((int)role_attributes[role]);
     while (text.size > 0) {
         Glyph glyph = text_glyph(text);
         if (pen->x + glyph.width > pen->end)

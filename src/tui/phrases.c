@@ -30,7 +30,8 @@ static void write_element(Buffer *out, Element element)
         buffer_format(out, "%.5g", element.real);
     } else if (element_is_unknown(element)) {
         buffer_add_char(out, '?');
-    } else if (dim_get(element.dim, &integer) && (integer >= INT64_MAX - 1 || integer <= -INT64_MAX)) {
+    } else if (dim_get(element.dim, &integer) &&
+               (integer >= INT64_MAX - 1 || integer <= -INT64_MAX)) {
         buffer_add_text(out, integer > 0 ? "max" : "min");
     } else {
         Str size = dim_text(out->arena, element.dim), part;
@@ -133,7 +134,10 @@ static void add_labels(Buffer *out, const Outline *outline, const Row *row)
             continue;
         labelled[shown++] = edge->value;
         bool is_below = edge->source != NO_ROW && edge->source > index;
-        add_word(out, !value_is_defined(edge->value) ? "? " : is_below ? "↓ " : "↑ ",
+        add_word(out,
+                 !value_is_defined(edge->value) ? "? "
+                 : is_below                     ? "↓ "
+                                                : "↑ ",
                  label_of(edge->value));
     }
 }
@@ -220,7 +224,8 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
     }
     if (node_function(node))
         add_word(out, "▸ ", STR("function"));
-    Str constant = node_is(node, "Constant") ? phrase_elements(phrasing, node_output(node, 0)) : STR("");
+    Str constant =
+        node_is(node, "Constant") ? phrase_elements(phrasing, node_output(node, 0)) : STR("");
     if (constant.size)
         add_word(out, "", constant);
     else

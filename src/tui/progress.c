@@ -1,4 +1,5 @@
-/* The engine's progress callback. The model may be half edited, so it draws one line and no more. */
+/* The engine's progress callback. The model may be half edited, so it draws one line and no more.
+ */
 #include "tui/progress.h"
 
 enum { QUIET_MILLISECONDS = 150, REDRAW_MILLISECONDS = 100, BAR_WIDTH = 20 };

@@ -178,7 +178,8 @@ static void feed_key(Prompt *prompt, Key key)
 
 PromptResult prompt_feed(Prompt *prompt, KeyEvent event)
 {
-    char chord = (char)(event.key == KEYCODE_ESCAPE && !event.pasted ? terminal_take_chord("bfd\177") : 0);
+    char chord =
+        (char)(event.key == KEYCODE_ESCAPE && !event.pasted ? terminal_take_chord("bfd\177") : 0);
     bool backs_out = event.key == KEYCODE_BACKSPACE && rl_end == 0 && !RL_ISSTATE(RL_STATE_ISEARCH);
     result = PROMPT_GOES_ON;
     completion_clear(&prompt->completion);

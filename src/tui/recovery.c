@@ -55,7 +55,8 @@ static Str log_stem(Recovery *recovery)
 void recovery_start(Recovery *recovery, Job *job, const Document *document)
 {
     if (identify(recovery, document))
-        orphan_find(&recovery->orphan, job, log_stem(recovery), recovery->model, recovery->identity);
+        orphan_find(&recovery->orphan, job, log_stem(recovery), recovery->model,
+                    recovery->identity);
 }
 
 void recovery_note_save(Recovery *recovery, const Document *document, const char *path)
@@ -114,8 +115,8 @@ static bool log_history(Recovery *recovery, Job *job, const Document *document)
     if (recovery->path.size == 0 && !open_log(recovery, &out))
         return false;
     size_t kept = count < recovery->logged.count ? count : recovery->logged.count;
-    while (kept > 0 &&
-           history_entry(model, recovery->base + kept - 1)->serial != recovery->logged.items[kept - 1])
+    while (kept > 0 && history_entry(model, recovery->base + kept - 1)->serial !=
+                           recovery->logged.items[kept - 1])
         kept--;
     if (kept < recovery->logged.count)
         buffer_format(&out, "keep %zu\n", kept);

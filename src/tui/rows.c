@@ -11,7 +11,8 @@ enum { GUTTER = 3, GAP = 2, SAMPLE_SIZE = 300, LEAST_MIDDLE = 26, LEAST_NAME = 8
 
 #define COMPUTE_OPERATORS                                                                          \
     "Conv ConvTranspose MatMul Gemm Einsum Attention MultiHeadAttention GroupQueryAttention LSTM " \
-    "GRU RNN QLinearConv QLinearMatMul ConvInteger MatMulInteger MatMulNBits FusedConv FusedMatMul"
+    "GRU RNN QLinearConv QLinearMatMul ConvInteger MatMulInteger MatMulNBits FusedConv "           \
+    "FusedMatMul"
 #define LAYOUT_OPERATORS                                                                           \
     "Reshape Transpose Squeeze Unsqueeze Flatten Identity Cast CastLike Expand Constant Shape "    \
     "QuantizeLinear DequantizeLinear"
@@ -70,7 +71,8 @@ static void take_sample(Editor *editor, Sample *sample)
     const Outline *outline = &editor->explorer.outline;
     sample->count = outline->rows.count < SAMPLE_SIZE ? outline->rows.count : SAMPLE_SIZE;
     for (size_t i = 0; i < sample->count; i++) {
-        Texts texts = texts_of(editor, &outline->rows.items[i * outline->rows.count / sample->count]);
+        Texts texts =
+            texts_of(editor, &outline->rows.items[i * outline->rows.count / sample->count]);
         for (size_t part = 0; part < PART_COUNT; part++)
             sample->widths[part][i] = text_width(texts.parts[part]);
     }
@@ -161,8 +163,9 @@ static Str shortened_name(const Outline *outline, size_t index, Str name, int wi
     const Row *rows = outline->rows.items;
     size_t shared = 0, dropped = 0;
     for (size_t other = index ? index - 1 : 1; other <= index + 1; other += 2) {
-        Str prefix = other < outline->rows.count ? prefix_shared(name, name_of(outline, &rows[other]))
-                                                 : STR("");
+        Str prefix = other < outline->rows.count
+                         ? prefix_shared(name, name_of(outline, &rows[other]))
+                         : STR("");
         shared = prefix.size > shared && str_ends_with(prefix, STR("/")) ? prefix.size : shared;
     }
     for (Str prefix = {0}; text_width(str_slice(name, dropped, name.size)) > width &&
@@ -189,7 +192,8 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
     pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
                 (pen->end - pen->x) / 2);
     name_x = max_int(name_x, pen->x + 1);
-    int shape_x = min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
+    int shape_x =
+        min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
     if (operands_x < name_x + LEAST_NAME + GAP)
         operands_x = name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP;

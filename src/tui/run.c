@@ -102,7 +102,8 @@ static Status run_one(Editor *editor, Str line)
     if (status == STATUS_OK && uses_up_selection)
         selection_clear(editor);
     if (status == STATUS_OK && str_is(outcome.name, "save"))
-        recovery_note_save(&editor->recovery, editor->document, record_text(outcome.reply, "path").data);
+        recovery_note_save(&editor->recovery, editor->document,
+                           record_text(outcome.reply, "path").data);
     if (!editor->survey.checked && str_is(outcome.name, "check"))
         editor->stamp.serial = UINT64_MAX;
     run_catch_up(editor);

@@ -67,8 +67,8 @@ Str symbols_shorten(const Symbols *symbols, Arena *arena, Str text)
         return text;
     Buffer out = {.arena = arena};
     for (size_t start = 0, end = 0; start < text.size; start = end) {
-        for (end = start + 1; end < text.size && is_word_byte(text.data[start]) &&
-                              is_word_byte(text.data[end]);)
+        for (end = start + 1;
+             end < text.size && is_word_byte(text.data[start]) && is_word_byte(text.data[end]);)
             end++;
         Str word = str_slice(text, start, end);
         size_t index = index_of(symbols, word);

@@ -16,10 +16,10 @@ static const struct {
     const char *symbol;
     const char *ascii;
 } stand_ins[] = {
-    {"●", "o"}, {"○", "v"}, {"◆", "@"}, {"■", "#"}, {"│", "|"}, {"─", "-"}, {"├", "+"}, {"┤", "+"},
-    {"┼", "+"}, {"┴", "'"}, {"╰", "`"}, {"╯", "'"}, {"▸", ">"}, {"›", ">"}, {"↑", "^"}, {"↓", "v"},
-    {"→", ">"}, {"…", "~"}, {"█", "#"}, {"▇", "#"}, {"▆", "#"}, {"▅", "="}, {"▄", "="}, {"▃", "-"},
-    {"▂", "."}, {"▁", "_"},
+    {"●", "o"}, {"○", "v"}, {"◆", "@"}, {"■", "#"}, {"│", "|"}, {"─", "-"}, {"├", "+"},
+    {"┤", "+"}, {"┼", "+"}, {"┴", "'"}, {"╰", "`"}, {"╯", "'"}, {"▸", ">"}, {"›", ">"},
+    {"↑", "^"}, {"↓", "v"}, {"→", ">"}, {"…", "~"}, {"█", "#"}, {"▇", "#"}, {"▆", "#"},
+    {"▅", "="}, {"▄", "="}, {"▃", "-"}, {"▂", "."}, {"▁", "_"},
 };
 
 void text_use_unicode(bool enabled)
@@ -31,7 +31,8 @@ static Glyph escaped_glyph(Str bytes)
 {
     Glyph glyph = {.size = bytes.size};
     if (bytes.data[0] == '\n' || bytes.data[0] == '\t') {
-        glyph.width = snprintf(glyph.shown, sizeof glyph.shown, "\\%c", *bytes.data == '\n' ? 'n' : 't');
+        glyph.width =
+            snprintf(glyph.shown, sizeof glyph.shown, "\\%c", *bytes.data == '\n' ? 'n' : 't');
         return glyph;
     }
     for (size_t i = 0; i < bytes.size; i++)

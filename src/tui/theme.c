@@ -51,9 +51,10 @@ static Status read_color(Job *job, Str word, int *color)
     else if (str_to_int(word, &number) && number >= 0 && number < PALETTE_SIZE)
         *color = (int)number;
     else
-        return FAIL(job, STATUS_USAGE,
-                    "'%.*s' is no color; use default, a name such as red or bright-red, or 0 to 255",
-                    STR_ARG(word));
+        return FAIL(
+            job, STATUS_USAGE,
+            "'%.*s' is no color; use default, a name such as red or bright-red, or 0 to 255",
+            STR_ARG(word));
     return STATUS_OK;
 }
 

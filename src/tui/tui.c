@@ -30,7 +30,8 @@ static void offer_recovery(Editor *editor)
     size_t count = editor->recovery.orphan.edits.count;
     if (count == 0)
         return;
-    editor_say(editor, ROLE_WARNING, "Recover %zu unsaved edit%s? (y/n)", count, count == 1 ? "" : "s");
+    editor_say(editor, ROLE_WARNING, "Recover %zu unsaved edit%s? (y/n)", count,
+               count == 1 ? "" : "s");
     editor->message.answer = answer_recovery;
 }
 

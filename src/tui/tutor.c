@@ -140,7 +140,8 @@ int tutor_draw(Editor *editor, int y, int room)
     listing_reset(&tutor->text, min_int(terminal_width() - 2, WIDEST_TEXT));
     listing_add_prose(&tutor->text, ROLE_TEXT, lesson->steps.items[tutor->step].text);
     listing_finish(&tutor->text);
-    int lines = (size_t)(room - 2) < tutor->text.entries.count ? room - 2 : (int)tutor->text.entries.count;
+    int lines =
+        (size_t)(room - 2) < tutor->text.entries.count ? room - 2 : (int)tutor->text.entries.count;
     bool is_cut = (size_t)lines < tutor->text.entries.count;
     draw_rule(y, str_format(arena, "Step %zu of %zu: %s", tutor->step + 1, lesson->steps.count,
                             lesson->title.data));
@@ -158,7 +159,8 @@ Status action_hint(Call *call)
     Editor *editor = editor_of(call);
     const Tutor *tutor = editor->tutor;
     if (!tutor)
-        return FAIL(call->job, STATUS_REFUSED, "Hints belong to lessons: 'onnxed --lesson' lists them");
+        return FAIL(call->job, STATUS_REFUSED,
+                    "Hints belong to lessons: 'onnxed --lesson' lists them");
     if (tutor->step == tutor->lesson.steps.count) {
         show_ending(editor);
         return STATUS_OK;

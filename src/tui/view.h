@@ -42,9 +42,9 @@ struct View {
     Str title;
     bool stale; /* It must be built again. */
     size_t count, cursor, top;
-    int y, height; /* Where it was last drawn. */
-    Arena arena;   /* For what outlives a rebuild: */
-    Page page;     /* a pager's text, */
+    int y, height;  /* Where it was last drawn. */
+    Arena arena;    /* For what outlives a rebuild: */
+    Page page;      /* a pager's text, */
     SpotList spots; /* or a picker's choices. */
 };
 
@@ -55,7 +55,8 @@ extern const ViewClass graph_view, detail_view, picker_view, pager_view, keys_vi
 void view_reset(View *view, const ViewClass *class);
 MUST_CHECK Status view_refresh(Editor *editor, View *view);
 
-/* The first clamps, and scrolls as little as it can. The second centres a row that is off screen. */
+/* The first clamps, and scrolls as little as it can. The second centres a row that is off screen.
+ */
 void view_move_by(Editor *editor, View *view, int64_t rows);
 void view_jump_to(Editor *editor, View *view, size_t row);
 /* Moves to the next match, going round the end. */

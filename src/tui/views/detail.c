@@ -4,7 +4,7 @@
 #include "graph/names.h"
 #include "graph/query.h"
 #include "schema/schema.h"
-#include "tui/run.h"
+#include "shape/why.h"
 
 enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
 
@@ -35,13 +35,15 @@ static Str count_uses(Arena *arena, const Value *value)
 static Str describe_origin(const Detail *detail, const Value *value)
 {
     Str elements = phrase_elements(detail->phrasing, value);
-    Str origin = value->producer     ? str_format(detail->arena, "from %.*s", STR_ARG(value->producer->kind->op))
+    Str origin = value->producer
+                     ? str_format(detail->arena, "from %.*s", STR_ARG(value->producer->kind->op))
                  : value->initializer ? (value_is_constant(value) ? STR("weight") : STR("default"))
                  : value->input       ? STR("input")
                                       : STR("undefined");
     if (elements.size)
         return str_format(detail->arena, "= %.*s", STR_ARG(elements));
-    return str_format(detail->arena, "%.*s, %s", STR_ARG(origin), count_uses(detail->arena, value).data);
+    return str_format(detail->arena, "%.*s, %s", STR_ARG(origin),
+                      count_uses(detail->arena, value).data);
 }
 
 static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str note)
@@ -55,9 +57,10 @@ static void add_inputs(const Detail *detail, const Node *node, const Schema *sch
         Value *value = node->inputs.items[i].value;
         const Formal *formal = schema ? schema_input(schema, i) : NULL;
         Str label = str_format(detail->arena, "%zu %s", i, formal ? formal->name : "");
-        Entry *entry = value ? add_line(detail, label, value->name, phrase_shape(detail->phrasing, value),
-                                        describe_origin(detail, value))
-                             : add_line(detail, label, STR(""), STR(""), STR("omitted"));
+        Entry *entry =
+            value ? add_line(detail, label, value->name, phrase_shape(detail->phrasing, value),
+                             describe_origin(detail, value))
+                  : add_line(detail, label, STR(""), STR(""), STR("omitted"));
         make_editable(detail, entry, str_format(detail->arena, "connect . %zu", i),
                       value ? value->name : STR(""));
         if (value && !value->initializer)
@@ -67,7 +70,8 @@ static void add_inputs(const Detail *detail, const Node *node, const Schema *sch
 
 static void add_value(const Detail *detail, Str label, const Value *value, Str note)
 {
-    Entry *entry = add_line(detail, label, value->name, phrase_shape(detail->phrasing, value), note);
+    Entry *entry =
+        add_line(detail, label, value->name, phrase_shape(detail->phrasing, value), note);
     make_editable(detail, entry, line_for_value(detail->arena, "rename value", value), value->name);
 }
 
@@ -103,12 +107,14 @@ static void add_attributes(const Detail *detail, const Node *node, const Schema 
 {
     for (size_t i = 0; i < node->attributes.count && i < detail->limit; i++)
         add_attribute(detail, node, node->attributes.items[i], "");
-    for (size_t i = 0; schema && detail->editor->pane_active && schema_attribute_at(schema, i); i++) {
+    for (size_t i = 0; schema && detail->editor->pane_active && schema_attribute_at(schema, i);
+         i++) {
         const AttributeSchema *formal = schema_attribute_at(schema, i);
         const Attribute *fallback = schema_default(detail->arena, formal);
         Attribute unset = {str_from(formal->name), (AttrType)formal->type};
         if (!node_attribute(node, formal->name))
-            add_attribute(detail, node, fallback ? fallback : &unset, fallback ? "default" : "not set");
+            add_attribute(detail, node, fallback ? fallback : &unset,
+                          fallback ? "default" : "not set");
     }
 }
 
@@ -121,9 +127,9 @@ static void add_identity(const Detail *detail, Node *node)
                   str_format(arena, "rename node %s", word.data), node->name);
     make_editable(detail, add_line(detail, STR("operator"), node->kind->op, none, none),
                   STR("optype ."), node->kind->op);
-    make_editable(detail,
-                  add_line(detail, STR("domain"), domain.size ? domain : STR("ai.onnx"), none, none),
-                  STR("domain ."), domain);
+    make_editable(
+        detail, add_line(detail, STR("domain"), domain.size ? domain : STR("ai.onnx"), none, none),
+        STR("domain ."), domain);
 }
 
 /* "Add-14  name": the version is that of the operator's definition. */
@@ -149,7 +155,8 @@ static void describe_port(const Detail *detail, Spot spot, View *pane)
 {
     const Value *value = spot.value;
     bool is_input = spot.kind == SPOT_INPUT;
-    pane->title = str_format(detail->arena, "%s  %.*s", is_input ? "Input" : "Output", STR_ARG(value->name));
+    pane->title =
+        str_format(detail->arena, "%s  %.*s", is_input ? "Input" : "Output", STR_ARG(value->name));
     add_value(detail, STR("name"), value,
               is_input ? count_uses(detail->arena, value) : describe_origin(detail, value));
     Buffer stored = {.arena = detail->arena};
@@ -174,18 +181,29 @@ static void describe_fold(const Detail *detail, const Row *row, View *pane)
 /* Where an unknown size comes from, and the command that gets past it. */
 static void add_reason(const Detail *detail, const Value *value)
 {
-    Outcome outcome;
-    if (!value || fact_is_exact(facts_of(detail->phrasing.facts, value)) ||
-        run_quietly(detail->editor, line_for_value(detail->arena, "why", value), &outcome) != STATUS_OK)
+    if (!value || fact_is_exact(facts_of(detail->phrasing.facts, value)))
         return;
+    Explanation why = why_unknown(detail->phrasing.facts, detail->arena, value);
+    size_t first = detail->listing->entries.count;
     listing_add_prose(detail->listing, ROLE_UNKNOWN,
-                      str_copy(detail->arena, record_text(outcome.reply, "reason")));
+                      str_format(detail->arena, "? %.*s", STR_ARG(why.reason)));
+    if (why.fix.size > 0 && detail->editor->pane_active)
+        LISTING_ADD(detail->listing,
+                    {str_format(detail->arena, ":%.*s", STR_ARG(why.fix)), ROLE_KEY});
+    for (size_t i = first; i < detail->listing->entries.count; i++) {
+        detail->listing->entries.items[i].line = why.fix;
+        detail->listing->entries.items[i].spot =
+            why.node ? spot_of_node((Node *)why.node) : spot_of_value((Value *)why.value);
+    }
 }
 
 Status detail_describe_row(Editor *editor, const View *view, View *pane)
 {
     Listing *listing = &pane->listing;
-    Detail detail = {editor, listing, &listing->arena, {&listing->arena, editor->document->facts},
+    Detail detail = {editor,
+                     listing,
+                     &listing->arena,
+                     {&listing->arena, editor->document->facts},
                      editor->pane_active ? SIZE_MAX : MOST_LINES_UNASKED};
     const Row *row = explorer_row(editor);
     const Problem *problem = survey_problem(&editor->survey, row->spot);
@@ -231,8 +249,8 @@ static Status open_line(Editor *editor, View *pane)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"open", "Edit"},        {"follow producer", "Go to the producer"},
-                             {"pane", "Back"},        {"undo", "Undo"},
-                             {"prompt", "Command"},   {0}};
+static const Hint hints[] = {{"open", "Edit"},      {"follow producer", "Go to the producer"},
+                             {"pane", "Back"},      {"undo", "Undo"},
+                             {"prompt", "Command"}, {0}};
 
 const ViewClass detail_view = {"detail", hints, true, build, .open = open_line};

@@ -23,7 +23,8 @@ static bool node_matches(const Node *node, Str text)
             return true;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const Value *input = node->inputs.items[i].value;
-        if (input && !input->producer && !value_is_required_input(input) && text_has(input->name, text))
+        if (input && !input->producer && !value_is_required_input(input) &&
+            text_has(input->name, text))
             return true;
     }
     return false;
@@ -88,7 +89,9 @@ static const Value *main_tensor(Arena *arena, const Node *node)
     int64_t most = -1;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const Value *input = node->inputs.items[i].value;
-        const Tensor *tensor = !input ? NULL : input->initializer ? input->initializer : value_constant(arena, input);
+        const Tensor *tensor = !input               ? NULL
+                               : input->initializer ? input->initializer
+                                                    : value_constant(arena, input);
         if (tensor && tensor_count(tensor) > most) {
             most = tensor_count(tensor);
             best = input;

@@ -32,8 +32,9 @@ static Status open_state(Editor *editor, View *view)
 {
     size_t now = history_position(editor->document->model), wanted = view->cursor;
     if (wanted != now)
-        editor->next_line = str_format(&editor->job.scratch, "%s %zu", wanted < now ? "undo" : "redo",
-                                       wanted < now ? now - wanted : wanted - now);
+        editor->next_line =
+            str_format(&editor->job.scratch, "%s %zu", wanted < now ? "undo" : "redo",
+                       wanted < now ? now - wanted : wanted - now);
     return STATUS_OK;
 }
 
@@ -43,11 +44,13 @@ static Status describe(Editor *editor, const View *view, View *pane)
     (void)editor;
     pane->title = STR("Command");
     listing_add_prose(&pane->listing, entry ? ROLE_TEXT : ROLE_MUTED,
-                      entry ? entry->script : STR("':history --script FILE' writes the edits as a script."));
+                      entry ? entry->script
+                            : STR("':history --script FILE' writes the edits as a script."));
     return STATUS_OK;
 }
 
 static const Hint hints[] = {
     {"open", "Go to this state"}, {"undo", "Undo"}, {"redo", "Redo"}, {"close", "Back"}, {0}};
 
-const ViewClass history_view = {"history", hints, true, build, .open = open_state, .describe = describe};
+const ViewClass history_view = {"history",           hints, true, build, .open = open_state,
+                                .describe = describe};

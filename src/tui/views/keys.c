@@ -27,7 +27,7 @@ static void add_action(const Editor *editor, Listing *listing, const KeyBinding 
         if (other < binding)
             return;
         buffer_add_text(&keys, keys.size ? " " : "");
-        buffer_add(&keys, key_name(keys.arena, other->key));
+        buffer_add(&keys, key_label(keys.arena, other->key));
     }
     Str help = help_of(editor, binding);
     if (binding->view.size)
@@ -59,7 +59,10 @@ static Status build(Editor *editor, View *view)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"close", "Back"},    {"move page-down", "More"}, {"search", "Search"},
-                             {"prompt", "Command"}, {0}};
+static const Hint hints[] = {{"close", "Back"},
+                             {"move page-down", "More"},
+                             {"search", "Search"},
+                             {"prompt", "Command"},
+                             {0}};
 
 const ViewClass keys_view = {"keys", hints, false, build};

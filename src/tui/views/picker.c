@@ -26,7 +26,8 @@ static Status open_picker(Editor *editor, const char *title, SpotList spots)
 Status picker_offer(Editor *editor, const char *title, SpotList spots)
 {
     SORT(spots, compare_spots);
-    return spots.count == 1 ? explorer_jump(editor, spots.items[0]) : open_picker(editor, title, spots);
+    return spots.count == 1 ? explorer_jump(editor, spots.items[0])
+                            : open_picker(editor, title, spots);
 }
 
 /* A choice of subgraph is a spot of no kind, with only a graph. */
@@ -42,7 +43,9 @@ Status picker_offer_subgraphs(Editor *editor, Node *node)
 static void add_spot(Editor *editor, Listing *listing, Spot spot)
 {
     Phrasing phrasing = {&listing->arena, editor->document->facts};
-    Str kind = spot.node ? spot.node->kind->op : spot.kind == SPOT_INPUT ? STR("input") : STR("output");
+    Str kind = spot.node                 ? spot.node->kind->op
+               : spot.kind == SPOT_INPUT ? STR("input")
+                                         : STR("output");
     LISTING_ADD(listing, {kind, spot.node ? ROLE_OPERATOR : ROLE_INTERFACE},
                 {spot_name(spot), ROLE_TEXT, CELL_NAME},
                 {phrase_shape(phrasing, spot_value(spot)), ROLE_SHAPE})
@@ -67,7 +70,8 @@ static Status build(Editor *editor, View *view)
 static Status open_choice(Editor *editor, View *view)
 {
     Spot spot = view_entry(view)->spot;
-    return spot.kind == SPOT_NONE ? explorer_enter(editor, spot.graph) : explorer_jump(editor, spot);
+    return spot.kind == SPOT_NONE ? explorer_enter(editor, spot.graph)
+                                  : explorer_jump(editor, spot);
 }
 
 static const Hint hints[] = {{"move down", "Next"}, {"open", "Go"}, {"close", "Cancel"}, {0}};

@@ -10,8 +10,9 @@ static const Role severity_roles[] = {ROLE_ERROR, ROLE_WARNING, ROLE_NOTE};
 static void add_problem(Listing *listing, const Problem *problem, Str fix)
 {
     Spot spot = problem->node ? spot_of_node(problem->node) : spot_of_value(problem->value);
-    Entry *entry = LISTING_ADD(listing, {str_from(severity_name(problem->severity)), severity_roles[problem->severity]},
-                               {str_from(problem->id)}, {problem->message});
+    Entry *entry = LISTING_ADD(
+        listing, {str_from(severity_name(problem->severity)), severity_roles[problem->severity]},
+        {str_from(problem->id)}, {problem->message});
     entry->spot = spot;
     entry->item = problem;
     entry->line = fix;
@@ -51,7 +52,9 @@ Status action_problem(Call *call)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"open", "Go there"}, {"problem fix", "Fix"}, {"problem explain", "Explain"},
-                             {"undo", "Undo"},     {"close", "Back"},      {0}};
+static const Hint hints[] = {
+    {"open", "Go there"}, {"problem fix", "Fix"}, {"problem explain", "Explain"},
+    {"undo", "Undo"},     {"close", "Back"},      {0}};
 
-const ViewClass problems_view = {"problems", hints, true, build, .open = open_problem, .describe = describe};
+const ViewClass problems_view = {"problems",          hints, true, build, .open = open_problem,
+                                 .describe = describe};

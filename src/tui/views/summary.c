@@ -1,6 +1,10 @@
 /* The model at a glance: versions, interface, and where its cost lies. */
 #include "graph/query.h"
+#include "shape/cost.h"
 #include "tui/run.h"
+#include "tui/search.h"
+
+enum { BAR_WIDTH = 12, MOST_PREFIXES = 40 };
 
 static void add_fact(Listing *listing, const char *name, Str text)
 {
@@ -13,7 +17,8 @@ static void add_overview(Listing *listing, const Record *info)
     Arena *arena = &listing->arena;
     Buffer opsets = {.arena = arena}, nodes = {.arena = arena};
     EACH_RECORD (opset, record_get(info, "opsets"))
-        buffer_format(&opsets, "%.*s %lld, ", STR_ARG(opset->key.size ? opset->key : STR("ai.onnx")),
+        buffer_format(&opsets, "%.*s %lld, ",
+                      STR_ARG(opset->key.size ? opset->key : STR("ai.onnx")),
                       (long long)opset->integer);
     buffer_format(&opsets, "IR %lld", (long long)record_int(info, "ir_version"));
     buffer_add_int(&nodes, record_int(info, "nodes"));
@@ -27,7 +32,8 @@ static void add_overview(Listing *listing, const Record *info)
     add_fact(listing, "versions", buffer_str(&opsets));
     add_fact(listing, "nodes", buffer_str(&nodes));
     add_fact(listing, "parameters",
-             str_format(arena, "%s in %s", text_count(arena, (double)record_int(info, "parameters")).data,
+             str_format(arena, "%s in %s",
+                        text_count(arena, (double)record_int(info, "parameters")).data,
                         str_byte_size(arena, (uint64_t)record_int(info, "parameter_bytes")).data));
 }
 
@@ -35,7 +41,8 @@ static void add_port(Editor *editor, Listing *listing, Spot spot)
 {
     Phrasing phrasing = {&listing->arena, editor->document->facts};
     LISTING_ADD(listing, {spot.kind == SPOT_INPUT ? STR("input") : STR("output"), ROLE_INTERFACE},
-                {spot.value->name, ROLE_TEXT, CELL_NAME}, {phrase_shape(phrasing, spot.value), ROLE_SHAPE})
+                {spot.value->name, ROLE_TEXT, CELL_NAME},
+                {phrase_shape(phrasing, spot.value), ROLE_SHAPE})
         ->spot = spot;
 }
 
@@ -51,13 +58,79 @@ static void add_interface(Editor *editor, Listing *listing)
             add_port(editor, listing, spot_of_use(&graph->outputs.items[i].use));
 }
 
+static Cell count_cell(Arena *arena, int64_t count)
+{
+    return (Cell){count ? text_count(arena, (double)count) : STR(""), ROLE_TEXT, CELL_NUMBER};
+}
+
+/* The share of the multiply-adds, or of the nodes in a model that has none. */
+static Str share_bar(Arena *arena, const Cost *cost, const Cost *total)
+{
+    Buffer bar = {.arena = arena};
+    double share = total->multiply_adds ? (double)cost->multiply_adds / (double)total->multiply_adds
+                                        : (double)cost->nodes / (double)total->nodes;
+    for (int i = 0; i < BAR_WIDTH && i < share * BAR_WIDTH; i++)
+        buffer_add_text(&bar, "▇");
+    return buffer_str(&bar);
+}
+
+static Entry *add_cost(Listing *listing, Str name, const Cost *cost, Str bar)
+{
+    Arena *arena = &listing->arena;
+    Str bytes =
+        cost->activation_bytes ? str_byte_size(arena, (uint64_t)cost->activation_bytes) : STR("");
+    return LISTING_ADD(listing, {name, ROLE_TEXT, CELL_NAME}, count_cell(arena, cost->nodes),
+                       count_cell(arena, cost->parameters), {bytes, ROLE_TEXT, CELL_NUMBER},
+                       count_cell(arena, cost->multiply_adds), {bar, ROLE_CHART});
+}
+
+static void add_cost_table(Listing *listing, const char *heading, CostList costs, const Cost *total)
+{
+    Arena *arena = &listing->arena;
+    listing_add_heading(listing, heading);
+    LISTING_ADD(listing, {STR("")}, {STR("nodes"), ROLE_MUTED, CELL_NUMBER},
+                {STR("parameters"), ROLE_MUTED, CELL_NUMBER},
+                {STR("results"), ROLE_MUTED, CELL_NUMBER},
+                {STR("multiply-adds"), ROLE_MUTED, CELL_NUMBER}, {STR("")});
+    add_cost(listing, STR("all"), total, STR(""));
+    for (size_t i = 0; i < costs.count; i++) {
+        const Cost *cost = &costs.items[i];
+        add_cost(listing, cost->name, cost, share_bar(arena, cost, total))->line = cost->name;
+    }
+}
+
+static Status add_costs(Editor *editor, Listing *listing)
+{
+    Arena *arena = &listing->arena;
+    NodeList nodes = {0};
+    CostReport report;
+    Buffer caveat = {.arena = arena};
+    EACH_NODE_DEEP (node, editor->document->model->main)
+        TRY(PUSH(&editor->job.scratch, &nodes, node));
+    TRY(cost_report(editor->document->facts, arena, nodes, (BindingList){0}, &report));
+    add_cost_table(listing, "Cost by operator", report.by_operator, &report.total);
+    for (size_t i = 0; i < report.sizes.count; i++)
+        buffer_format(&caveat, "%s %.*s=%lld%s", i ? "," : "Counted at",
+                      STR_ARG(report.sizes.items[i].symbol), (long long)report.sizes.items[i].size,
+                      i + 1 == report.sizes.count ? ". " : "");
+    if (report.total.uncounted > 0)
+        buffer_format(&caveat, "Left out for unknown sizes: %s.",
+                      text_plural(arena, (size_t)report.total.uncounted, "node").data);
+    if (caveat.size > 0)
+        listing_add_prose(listing, ROLE_MUTED, buffer_str(&caveat));
+    if (report.by_prefix.count > 1 && report.by_prefix.count <= MOST_PREFIXES)
+        add_cost_table(listing, "Cost by name prefix", report.by_prefix, &report.total);
+    return STATUS_OK;
+}
+
 static void add_functions(Listing *listing, const Model *model)
 {
     if (model->functions.count > 0)
         listing_add_heading(listing, "Functions");
     for (size_t i = 0; i < model->functions.count; i++) {
         const Function *function = model->functions.items[i];
-        LISTING_ADD(listing, {function->kind.op, ROLE_FOLD}, {function->kind.domain, ROLE_TEXT, CELL_NAME},
+        LISTING_ADD(listing, {function->kind.op, ROLE_FOLD},
+                    {function->kind.domain, ROLE_TEXT, CELL_NAME},
                     {text_plural(&listing->arena, function->body->node_count, "node"), ROLE_MUTED})
             ->spot.graph = function->body;
     }
@@ -81,6 +154,7 @@ static Status build(Editor *editor, View *view)
     listing_add_heading(listing, "Model");
     add_overview(listing, outcome.reply);
     add_interface(editor, listing);
+    TRY(add_costs(editor, listing));
     add_functions(listing, model);
     add_metadata(listing, model->header->metadata);
     return STATUS_OK;
@@ -91,11 +165,21 @@ static Status open_line(Editor *editor, View *view)
     const Entry *entry = view_entry(view);
     if (entry->spot.kind != SPOT_NONE)
         return explorer_jump(editor, entry->spot);
-    editor->next_line = str_copy(&editor->job.scratch, entry->line);
-    return entry->spot.graph ? explorer_enter(editor, entry->spot.graph) : STATUS_OK;
+    if (entry->spot.graph)
+        return explorer_enter(editor, entry->spot.graph);
+    if (entry->line.size >
+        0) { /* An operator or a prefix: the next-match key then visits its nodes. */
+        Str text = str_copy(&editor->job.scratch, entry->line);
+        editor_close_views(editor);
+        return search_run(editor, (Query){text});
+    }
+    return STATUS_OK;
 }
 
-static const Hint hints[] = {{"open", "Go there"},  {"search", "Search"}, {"view weights", "Weights"},
-                             {"close", "Back"}, {0}};
+static const Hint hints[] = {{"open", "Go there"},
+                             {"search", "Search"},
+                             {"view weights", "Weights"},
+                             {"close", "Back"},
+                             {0}};
 
 const ViewClass summary_view = {"summary", hints, true, build, .open = open_line};

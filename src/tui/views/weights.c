@@ -35,7 +35,8 @@ static Status collect_weights(Arena *arena, const Model *model, WeightList *weig
     for (size_t id = 1; id < model->values_by_id.count; id++) {
         Value *value = model_value(model, id);
         const Tensor *tensor = value ? tensor_of(arena, value) : NULL;
-        if (tensor && (value->initializer || (tensor_count(tensor) > 1 && tensor->elem != ELEM_INT64)))
+        if (tensor &&
+            (value->initializer || (tensor_count(tensor) > 1 && tensor->elem != ELEM_INT64)))
             TRY(PUSH(arena, weights, (Weight){value, tensor}));
     }
     SORT(*weights, compare_weights);
@@ -53,23 +54,30 @@ static Status build(Editor *editor, View *view)
         Value *value = weights.items[i].value;
         int64_t bytes = tensor_byte_size(weights.items[i].tensor);
         const Node *user = value->first_use ? value->first_use->node : NULL;
-        Entry *entry = LISTING_ADD(
-            listing, {value->name, ROLE_TEXT, CELL_NAME}, {phrase_shape(phrasing, value), ROLE_SHAPE},
-            {bytes < 0 ? STR("") : str_byte_size(&listing->arena, (uint64_t)bytes), ROLE_TEXT, CELL_NUMBER},
-            {user ? user->kind->op : value->first_use ? STR("output") : STR("unused"), ROLE_MUTED});
+        Entry *entry =
+            LISTING_ADD(listing, {value->name, ROLE_TEXT, CELL_NAME},
+                        {phrase_shape(phrasing, value), ROLE_SHAPE},
+                        {bytes < 0 ? STR("") : str_byte_size(&listing->arena, (uint64_t)bytes),
+                         ROLE_TEXT, CELL_NUMBER},
+                        {user               ? user->kind->op
+                         : value->first_use ? STR("output")
+                                            : STR("unused"),
+                         ROLE_MUTED});
         entry->item = value;
         entry->spot = value->first_use ? spot_of_use(value->first_use) : spot_of_value(value);
         total += bytes < 0 ? 0 : (double)bytes;
     }
-    view->title = str_format(&listing->arena, "%s, %s", text_plural(&listing->arena, weights.count, "weight").data,
-                             str_byte_size(&listing->arena, total < 0x1p63 ? (uint64_t)total : INT64_MAX).data);
+    view->title = str_format(
+        &listing->arena, "%s, %s", text_plural(&listing->arena, weights.count, "weight").data,
+        str_byte_size(&listing->arena, total < 0x1p63 ? (uint64_t)total : INT64_MAX).data);
     if (weights.count == 0)
         listing_add_prose(listing, ROLE_MUTED, STR("The model has no weights."));
     return STATUS_OK;
 }
 
 /* One line of the bars. A bin that holds anything at all is never drawn empty. */
-static Str chart_line(Arena *arena, const Statistics *statistics, int line, int lines, int bar_width)
+static Str chart_line(Arena *arena, const Statistics *statistics, int line, int lines,
+                      int bar_width)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     Buffer text = {.arena = arena};
@@ -92,9 +100,11 @@ static void add_histogram(Listing *listing, const Statistics *statistics, int li
     int bar_width = min_int(max_int(listing->width / HISTOGRAM_BINS, 2), 6);
     for (int line = lines - 1; line >= 0; line--)
         LISTING_ADD(listing, {chart_line(arena, statistics, line, lines, bar_width), ROLE_CHART});
-    Str low = str_format(arena, "%.5g", statistics->min), high = str_format(arena, "%.5g", statistics->max);
+    Str low = str_format(arena, "%.5g", statistics->min),
+        high = str_format(arena, "%.5g", statistics->max);
     int width = bar_width * (int)statistics->bin_count - 1 - (int)low.size - 1;
-    LISTING_ADD(listing, {str_format(arena, "%s %*s", low.data, max_int(width, 0), high.data), ROLE_MUTED});
+    LISTING_ADD(listing,
+                {str_format(arena, "%s %*s", low.data, max_int(width, 0), high.data), ROLE_MUTED});
 }
 
 static Status describe(Editor *editor, const View *view, View *pane)
@@ -114,12 +124,15 @@ static Status describe(Editor *editor, const View *view, View *pane)
     }
     progress_begin(editor);
     TRY(tensor_statistics(&editor->job, tensor, &statistics));
-    LISTING_ADD(listing, {str_format(&listing->arena, "mean %.4g  deviation %.4g  zeros %lld  NaN %lld  infinite %lld",
-                                     statistics.mean, statistics.deviation, (long long)statistics.zero_count,
-                                     (long long)statistics.nan_count, (long long)statistics.infinite_count),
-                          statistics.finite_count < statistics.count ? ROLE_WARNING : ROLE_TEXT});
+    LISTING_ADD(listing,
+                {str_format(&listing->arena,
+                            "mean %.4g  deviation %.4g  zeros %lld  NaN %lld  infinite %lld",
+                            statistics.mean, statistics.deviation, (long long)statistics.zero_count,
+                            (long long)statistics.nan_count, (long long)statistics.infinite_count),
+                 statistics.finite_count < statistics.count ? ROLE_WARNING : ROLE_TEXT});
     if (statistics.finite_count > 0)
-        add_histogram(listing, &statistics, max_int((terminal_height() - 3) / 3 - 2, LEAST_CHART_LINES));
+        add_histogram(listing, &statistics,
+                      max_int((terminal_height() - 3) / 3 - 2, LEAST_CHART_LINES));
     return STATUS_OK;
 }
 
@@ -131,7 +144,9 @@ static Status open_weight(Editor *editor, View *view)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"open", "Open"},         {"follow user", "Go to its user"}, {"search", "Search"},
-                             {"ask rename", "Rename"}, {"close", "Back"},                 {0}};
+static const Hint hints[] = {{"open", "Open"},     {"follow user", "Go to its user"},
+                             {"search", "Search"}, {"ask rename", "Rename"},
+                             {"close", "Back"},    {0}};
 
-const ViewClass weights_view = {"weights", hints, true, build, .open = open_weight, .describe = describe};
+const ViewClass weights_view = {"weights",           hints, true, build, .open = open_weight,
+                                .describe = describe};
