@@ -11,13 +11,13 @@ static Status action_mark(Call *call)
     if (editor->explorer.range_start.kind != SPOT_NONE)
         return selection_end_range(editor);
     if (editor_active_view(editor)->class != &graph_view || !row)
-        return FAIL(call->job, STATUS_REFUSED, "Nodes are selected in the graph");
+        return FAIL(call->job, STATUS_REFUSED, "nodes are selected in the graph");
     if (arg_given(call, "--range")) {
         editor->explorer.range_start = row->spot;
         return STATUS_OK;
     }
     if (!row->last)
-        return FAIL(call->job, STATUS_REFUSED, "Only nodes can be selected, not inputs or outputs");
+        return FAIL(call->job, STATUS_REFUSED, "only nodes can be selected, not inputs or outputs");
     return selection_set_row(editor, row, !selection_has_row(editor, editor->views[0].cursor));
 }
 

@@ -12,7 +12,7 @@ static Status ask(Editor *editor, Str start, Str suggestion)
 static Status ask_value_name(Editor *editor, const Value *value)
 {
     if (!value)
-        return FAIL(&editor->job, STATUS_REFUSED, "There is no value here to rename");
+        return FAIL(&editor->job, STATUS_REFUSED, "there is no value here to rename");
     return ask(editor, line_for_value(&editor->job.scratch, "rename value", value), value->name);
 }
 
@@ -40,13 +40,13 @@ Status action_ask(Call *call)
     if (renames && entry && editor_front_view(editor)->class == &weights_view)
         return ask_value_name(editor, entry->item);
     if (!row)
-        return FAIL(call->job, STATUS_REFUSED, "That needs the cursor on a row of the graph");
+        return FAIL(call->job, STATUS_REFUSED, "that needs the cursor on a row of the graph");
     if (row_is_fold(row) && (renames || editor->selected_count == 0))
-        return FAIL(call->job, STATUS_REFUSED, "This is a fold; %s opens it",
+        return FAIL(call->job, STATUS_REFUSED, "this is a fold; %s opens it",
                     editor_key_for(editor, "fold").data);
     if (str_is(what, "rename-value") || (renames && !row->last))
         return ask_value_name(editor, spot_value(row->spot));
     if (!row->last && editor->selected_count == 0)
-        return FAIL(call->job, STATUS_REFUSED, "That needs the cursor on a node");
+        return FAIL(call->job, STATUS_REFUSED, "that needs the cursor on a node");
     return ask_for_node(editor, what, row->last);
 }

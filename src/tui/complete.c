@@ -138,7 +138,7 @@ Status completion_find(Completion *completion, Shell *shell, Job *job, Str line,
     completion->choices =
         sorted_without_repeats(found.starting.count ? found.starting : found.containing);
     if (completion->choices.count == 0)
-        return FAIL(job, STATUS_NOT_FOUND, "No completions");
+        return FAIL(job, STATUS_NOT_FOUND, "no completions");
     Str common = common_start(completion->choices);
     measure_choices(completion, common);
     if (completion->choices.count > 1 && (!found.starting.count || common.size <= last.text.size))

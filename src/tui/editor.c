@@ -44,7 +44,7 @@ static void take_survey(Editor *editor)
     progress_begin(editor);
     Status status = survey_take(&editor->survey, &editor->job, editor->document);
     if (status == STATUS_CANCELLED)
-        editor_say(editor, ROLE_WARNING, "Checking was cancelled; ':check' runs it again");
+        editor_say(editor, ROLE_WARNING, "checking was cancelled; ':check' runs it again");
     else
         editor_report(editor, status);
 }
@@ -146,13 +146,13 @@ void editor_say(Editor *editor, Role role, const char *format, ...)
                         ? str_format(&message->arena, "%s\n%.*s", message->text.data, STR_ARG(text))
                         : text;
     if (message->arena.failed)
-        message->text = STR("Out of memory");
+        message->text = STR("out of memory");
 }
 
 void editor_report(Editor *editor, Status status)
 {
     if (status == STATUS_CANCELLED)
-        editor_say(editor, ROLE_WARNING, "Cancelled; nothing has changed");
+        editor_say(editor, ROLE_WARNING, "cancelled; nothing has changed");
     else if (status != STATUS_OK)
         editor_say(editor, ROLE_ERROR, "%s", job_message(&editor->job, status));
 }

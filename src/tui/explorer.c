@@ -144,7 +144,7 @@ Status explorer_reveal(Editor *editor, Spot spot)
     const Outline *outline = &explorer->outline;
     View *view = &editor->views[0];
     if (!spot_graph(spot))
-        return FAIL(&editor->job, STATUS_NOT_FOUND, "That has no place in the graph");
+        return FAIL(&editor->job, STATUS_NOT_FOUND, "that has no place in the graph");
     uint32_t row = spot_graph(spot) == explorer->graph ? outline_row_of(outline, spot) : NO_ROW;
     if (row == NO_ROW || row_is_fold(&outline->rows.items[row])) {
         if (spot_graph(spot) != explorer->graph)

@@ -30,7 +30,7 @@ static Str document_name(Editor *editor)
 }
 
 /* "main › If_3/then_branch › encoder/layer.3". */
-static Str graph_location(Editor *editor)
+static Str graph_location(Editor *editor, int width)
 {
     Arena *arena = &editor->job.scratch;
     const Graph *graph = editor->explorer.graph;
@@ -41,8 +41,13 @@ static Str graph_location(Editor *editor)
     if (!graph_root(graph)->function)
         buffer_add_text(&text, graph->owner ? "main › " : "main");
     buffer_add(&text, graph_scope(arena, graph));
-    if (str_ends_with(prefix, STR("/")))
-        buffer_format(&text, " › %.*s", STR_ARG(prefix_label(prefix)));
+    Str label = str_ends_with(prefix, STR("/")) ? prefix_label(prefix) : STR(""), outer;
+    int room = width - text_width(buffer_str(&text)) - 3;
+    bool is_cut = false;
+    while (text_width(label) + 2 * is_cut > room && str_split(label, '/', &outer, &label))
+        is_cut = true;
+    if (label.size > 0)
+        buffer_format(&text, " › %s%.*s", is_cut ? "…/" : "", STR_ARG(label));
     return buffer_str(&text);
 }
 
@@ -63,7 +68,8 @@ static void draw_title(Editor *editor)
     pen_text(&left, ROLE_TITLE, document_is_modified(document) ? " [+]" : "");
     pen_text(&left, ROLE_TITLE, document->read_only ? " [read-only]  " : "  ");
     pen_squeeze(&left, ROLE_TITLE,
-                editor->depth > 1 ? editor_front_view(editor)->title : graph_location(editor),
+                editor->depth > 1 ? editor_front_view(editor)->title
+                                  : graph_location(editor, left.end - left.x),
                 left.end);
     pen.x = left.x;
     pen_fill(&pen, ROLE_TITLE, " ", left.end);

@@ -72,7 +72,7 @@ static void run_key(Editor *editor, KeyEvent event)
     const KeyBinding *binding =
         settings_find_key(&editor->settings, str_from(view->class->name), event.key);
     if (event.pasted)
-        editor_say(editor, ROLE_WARNING, "Pasted text is ignored here; paste it after : or /");
+        editor_say(editor, ROLE_WARNING, "pasted text is ignored here; paste it after : or /");
     else if (event.key == KEYCODE_CLICK)
         click(editor, event.y);
     else if (event.key == KEYCODE_WHEEL_UP || event.key == KEYCODE_WHEEL_DOWN)

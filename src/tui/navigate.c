@@ -94,7 +94,7 @@ static Status follow_edge(Editor *editor, bool upstream)
     SpotList spots = found.data.count ? found.data : found.plumbing;
     if (spots.count == 0)
         return FAIL(&editor->job, STATUS_NOT_FOUND,
-                    upstream ? "Nothing feeds this" : "Nothing uses this");
+                    upstream ? "nothing feeds this" : "nothing uses this");
     return picker_offer(editor, upstream ? "Producers" : "Users", spots);
 }
 
@@ -105,7 +105,7 @@ Status action_follow(Call *call)
         return follow_edge(editor, str_is(arg_word(call, "WHERE"), "producer"));
     Spot spot = trail_pop(&editor->explorer.jumps);
     if (spot.kind == SPOT_NONE)
-        return FAIL(call->job, STATUS_NOT_FOUND, "There is no jump to go back from");
+        return FAIL(call->job, STATUS_NOT_FOUND, "there is no jump to go back from");
     editor_close_views(editor);
     return explorer_reveal(editor, spot);
 }
@@ -163,7 +163,7 @@ Status action_close(Call *call)
         return explorer_leave(editor);
     } else if (editor->selected_count > 0 && !was_highlighted) {
         selection_clear(editor);
-        editor_say(editor, ROLE_TEXT, "Nothing is selected now");
+        editor_say(editor, ROLE_TEXT, "nothing is selected now");
     }
     return STATUS_OK;
 }
@@ -220,7 +220,7 @@ Status action_fold(Call *call)
         folds_reset(&explorer->folds, outline->fold_count == 0);
         TRY(view_refresh(editor, &editor->views[0]));
         if (explorer->folds.all && outline->fold_count == 0)
-            return FAIL(call->job, STATUS_NOT_FOUND, "The names here have no prefixes to fold by");
+            return FAIL(call->job, STATUS_NOT_FOUND, "the names here have no prefixes to fold by");
         return STATUS_OK;
     }
     if (row && row_is_fold(row) && !arg_given(call, "--outer"))
@@ -228,7 +228,7 @@ Status action_fold(Call *call)
     Str prefix = row && row->last ? prefix_to_fold(outline, editor->views[0].cursor) : STR("");
     if (prefix.size == 0)
         return FAIL(call->job, STATUS_NOT_FOUND,
-                    "This row shares no name prefix with the next ones");
+                    "this row shares no name prefix with the next ones");
     return folds_set(&explorer->folds, prefix, FOLD_CLOSED);
 }
 

@@ -163,7 +163,7 @@ static Status replay_all(const Orphan *orphan, Shell *shell, Job *job)
             i < orphan->preamble.count ? orphan->preamble.items[i] : orphan->edits.items[done];
         Status status = replay_script(shell, job, script);
         if (status != STATUS_OK) {
-            job_add_context(job, "Recovered %zu of the %zu edits in %s", done, orphan->edits.count,
+            job_add_context(job, "recovered %zu of the %zu edits in %s", done, orphan->edits.count,
                             orphan->path.data);
             return status == STATUS_CANCELLED ? STATUS_REFUSED : status;
         }

@@ -9,9 +9,14 @@
 /* More than this is never looked at, so a node with thousands of inputs draws as fast as any. */
 enum { ITEM_LIMIT = 16, BRIEF_TEXT = 200, LISTED_INTEGERS = 8, LISTED_FLOATS = 4 };
 
+/* Sizes are written without blanks, so that a blank always separates columns. */
 static Str finish(Phrasing phrasing, const Buffer *text)
 {
-    Str whole = buffer_str(text);
+    Buffer packed = {.arena = phrasing.arena};
+    Str rest = buffer_str(text), part;
+    while (str_next(&rest, ' ', &part))
+        buffer_add(&packed, part);
+    Str whole = buffer_str(&packed);
     return phrasing.symbols ? symbols_shorten(phrasing.symbols, phrasing.arena, whole) : whole;
 }
 
@@ -34,10 +39,9 @@ static void write_element(Buffer *out, Element element)
                (integer >= INT64_MAX - 1 || integer <= -INT64_MAX)) {
         buffer_add_text(out, integer > 0 ? "max" : "min");
     } else {
-        Str size = dim_text(out->arena, element.dim), part;
+
         buffer_add_text(out, element.over > 1 ? "(" : "");
-        while (str_next(&size, ' ', &part))
-            buffer_add(out, part);
+        dim_write(out, element.dim);
         if (element.over > 1)
             buffer_format(out, ")/%lld", (long long)element.over);
     }
@@ -190,6 +194,13 @@ static Str phrase_tensor(Phrasing phrasing, const Value *value)
     return str_format(phrasing.arena, "W[%.*s", STR_ARG(dims));
 }
 
+/* A few learned numbers say less than their shape does, unlike the scales of a Resize. */
+static bool is_layer_weight(Phrasing phrasing, const Node *node, const Value *value)
+{
+    const Fact *fact = facts_of(phrasing.facts, value);
+    return elem_is_float(fact->elem) && fact->count > 1 && !node_is(node, "Resize Upsample");
+}
+
 static void add_elements(Buffer *out, const Node *node, const Formal *formal, Str elements)
 {
     if (node_is(node, "Reshape Expand") && formal && str_is(str_from(formal->name), "shape")) {
@@ -207,17 +218,19 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
                               const Node *node)
 {
     const Schema *schema = node_schema(node);
-    StrList later = {.items = (Str[ITEM_LIMIT]){0}};
+    Str later[ITEM_LIMIT];
+    size_t later_count = 0;
     bool has_tensor = false;
     for (size_t i = 0; i < node->inputs.count && i < ITEM_LIMIT; i++) {
         const Value *input = node->inputs.items[i].value;
         if (!input || !plumbing_has_value(&outline->plumbing, input))
             continue;
-        Str elements = phrase_elements(phrasing, input);
+        Str elements =
+            is_layer_weight(phrasing, node, input) ? STR("") : phrase_elements(phrasing, input);
         if (elements.size && !has_tensor)
             add_elements(out, node, schema ? schema_input(schema, i) : NULL, elements);
         else if (has_tensor)
-            later.items[later.count++] = phrase_tensor(phrasing, input);
+            later[later_count++] = phrase_tensor(phrasing, input);
         else
             add_word(out, "", phrase_tensor(phrasing, input));
         has_tensor |= elements.size == 0;
@@ -230,8 +243,8 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
         add_word(out, "", constant);
     else
         add_attributes(out, node, schema);
-    for (size_t i = 0; i < later.count; i++)
-        add_word(out, "", later.items[i]);
+    for (size_t i = 0; i < later_count; i++)
+        add_word(out, "", later[i]);
 }
 
 Str phrase_operands(Phrasing phrasing, const Outline *outline, const Row *row)

@@ -37,7 +37,7 @@ static Status complete_line(Editor *editor, Str *line)
     if (!cuts && !str_is(*line, "delete"))
         return STATUS_OK;
     if (!row)
-        return FAIL(&editor->job, STATUS_REFUSED, "The graph is empty");
+        return FAIL(&editor->job, STATUS_REFUSED, "the graph is empty");
     if (!cuts && editor->selected_count == 0 && row_is_fold(row))
         TRY(selection_set_row(editor, row, true));
     if (cuts && editor->selected_count > 0)
@@ -53,7 +53,7 @@ static Status complete_line(Editor *editor, Str *line)
 static void note_port(Editor *editor, const char *kind, const Value *value)
 {
     Page *page = &editor->preview.page;
-    Phrasing phrasing = {page->arena, editor->document->facts};
+    Phrasing phrasing = {page->arena, editor->document->facts, &editor->explorer.symbols};
     if (value && page->rows.count < MOST_PORTS)
         PAGE_ROW(page, str_from(kind), value->name, phrase_shape(phrasing, value));
 }

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Keeps out an obsolete type of readline's that has the same name as the graph's Function. */
+#define _FUNCTION_DEF // NOLINT
 #include <readline/history.h>
 #include <readline/readline.h>
 

@@ -145,12 +145,12 @@ void recovery_follow(Recovery *recovery, Job *job, const Document *document)
         return;
     recovery->behind = !has_base(recovery, document->model);
     if (recovery->behind && !was_behind)
-        job_notice(job, "This state is older than the file, so a crash would lose it: save soon");
+        job_notice(job, "this state is older than the file, so a crash would lose it: save soon");
     if (recovery->behind || !document_is_modified(document) ||
         history_position(document->model) == recovery->base) {
         close_log(recovery, false);
     } else if (!log_history(recovery, job, document)) {
-        job_notice(job, "Edits cannot be logged for recovery under %s: %s",
+        job_notice(job, "edits cannot be logged for recovery under %s: %s",
                    folder_state_path(&job->scratch, "").data, strerror(errno));
         close_log(recovery, recovery->logged.count > 1);
         recovery->model = STR("");

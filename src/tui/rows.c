@@ -157,20 +157,38 @@ static Role operator_role(const Row *row)
     return str_is_one_of(node->kind->op, LAYOUT_OPERATORS) ? ROLE_LAYOUT : ROLE_OPERATOR;
 }
 
-/* Drops the leading parts that a neighbour has too, until the name fits. The title has them. */
-static Str shortened_name(const Outline *outline, size_t index, Str name, int width)
+/* How much of the start of a name a neighbour has too. */
+static size_t shared_size(const Outline *outline, size_t index, Str name)
 {
-    const Row *rows = outline->rows.items;
-    size_t shared = 0, dropped = 0;
-    for (size_t other = index ? index - 1 : 1; other <= index + 1; other += 2) {
-        Str prefix = other < outline->rows.count
-                         ? prefix_shared(name, name_of(outline, &rows[other]))
-                         : STR("");
+    size_t shared = 0;
+    for (size_t other = index ? index - 1 : 1; other <= index + 1 && other < outline->rows.count;
+         other += 2) {
+        Str prefix = prefix_shared(name, name_of(outline, &outline->rows.items[other]));
         shared = prefix.size > shared && str_ends_with(prefix, STR("/")) ? prefix.size : shared;
     }
-    for (Str prefix = {0}; text_width(str_slice(name, dropped, name.size)) > width &&
-                           dropped < shared && prefix_next(name, &prefix);)
-        dropped = prefix.size;
+    return shared;
+}
+
+/* Drops shared leading parts until the name fits: the title has them. But a last part that repeats
+ * the operator goes before the part that says which layer it is: "LayerNorm/…_1". */
+static Str shortened_name(Editor *editor, size_t index, Texts texts, int width)
+{
+    Str name = texts.parts[PART_NAME], op = texts.parts[PART_OP];
+    size_t shared = shared_size(&editor->explorer.outline, index, name), dropped = 0;
+    size_t last = prefix_shared(name, name).size;
+    bool repeats_op = last > 0 && str_starts_with(str_slice(name, last, name.size), op);
+    for (Str prefix = {0}; text_width(str_slice(name, dropped, name.size)) > width;
+         dropped = prefix.size) {
+        if (dropped < shared && prefix_next(name, &prefix) && !(repeats_op && prefix.size == last))
+            continue;
+        if (!repeats_op)
+            break;
+        Str layer = str_slice(name, dropped, last - 1),
+            number = str_slice(name, last + op.size, name.size);
+        return str_format(&editor->job.scratch, "%.*s%s%.*s", STR_ARG(layer),
+                          number.size || text_width(layer) + 2 <= width ? "/…" : "",
+                          STR_ARG(number));
+    }
     return str_slice(name, dropped, name.size);
 }
 
@@ -199,8 +217,7 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
         operands_x = name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP;
     int name_end = min_int(operands_x - GAP, shape_x - 1);
     pen_fill(pen, blank, " ", name_x);
-    pen_squeeze(pen, override,
-                shortened_name(outline, index, texts.parts[PART_NAME], name_end - name_x),
+    pen_squeeze(pen, override, shortened_name(editor, index, texts, name_end - name_x),
                 name_end - name_x);
     pen_fill(pen, blank, " ", name_end);
     Pen operands = {pen->y, operands_x, shape_x - 1, pen->match};

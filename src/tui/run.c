@@ -50,7 +50,7 @@ static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
     for (size_t i = 0; !is_long && i < page.lines.count; i++)
         editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(page.lines.items[i].text));
     if (editor->message.text.size == 0 && (outcome->edited || !is_long))
-        editor_say(editor, ROLE_TEXT, "Done");
+        editor_say(editor, ROLE_TEXT, "done");
     if (outcome->edited)
         editor->message.command = str_copy(&editor->message.arena, line_to_teach(outcome, line));
 }

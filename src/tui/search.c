@@ -17,10 +17,10 @@ Status search_run(Editor *editor, Query query)
     set_text(search, query.text.size ? query.text : search->text);
     query.text = search->text;
     if (query.text.size == 0)
-        return FAIL(&editor->job, STATUS_USAGE, "Nothing has been searched for yet");
+        return FAIL(&editor->job, STATUS_USAGE, "nothing has been searched for yet");
     TRY(view_find(editor, editor_active_view(editor), query, &found));
     return found ? STATUS_OK
-                 : FAIL(&editor->job, STATUS_NOT_FOUND, "Nothing matches '%s'", query.text.data);
+                 : FAIL(&editor->job, STATUS_NOT_FOUND, "nothing matches '%s'", query.text.data);
 }
 
 void search_open_prompt(Editor *editor)

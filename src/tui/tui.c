@@ -21,7 +21,7 @@ static Status answer_recovery(Editor *editor, bool yes)
     }
     progress_begin(editor);
     TRY(recovery_replay(&editor->recovery, editor->shell, &editor->job));
-    editor_say(editor, ROLE_TEXT, "Recovered %.*s", STR_ARG(edits));
+    editor_say(editor, ROLE_TEXT, "recovered %.*s", STR_ARG(edits));
     return STATUS_OK;
 }
 

@@ -160,7 +160,7 @@ Status action_hint(Call *call)
     const Tutor *tutor = editor->tutor;
     if (!tutor)
         return FAIL(call->job, STATUS_REFUSED,
-                    "Hints belong to lessons: 'onnxed --lesson' lists them");
+                    "hints belong to lessons: 'onnxed --lesson' lists them");
     if (tutor->step == tutor->lesson.steps.count) {
         show_ending(editor);
         return STATUS_OK;

@@ -203,7 +203,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
     Detail detail = {editor,
                      listing,
                      &listing->arena,
-                     {&listing->arena, editor->document->facts},
+                     {&listing->arena, editor->document->facts, &editor->explorer.symbols},
                      editor->pane_active ? SIZE_MAX : MOST_LINES_UNASKED};
     const Row *row = explorer_row(editor);
     const Problem *problem = survey_problem(&editor->survey, row->spot);

@@ -42,7 +42,7 @@ Status picker_offer_subgraphs(Editor *editor, Node *node)
 
 static void add_spot(Editor *editor, Listing *listing, Spot spot)
 {
-    Phrasing phrasing = {&listing->arena, editor->document->facts};
+    Phrasing phrasing = {&listing->arena, editor->document->facts, &editor->explorer.symbols};
     Str kind = spot.node                 ? spot.node->kind->op
                : spot.kind == SPOT_INPUT ? STR("input")
                                          : STR("output");

@@ -84,10 +84,13 @@ static Entry *add_cost(Listing *listing, Str name, const Cost *cost, Str bar)
                        count_cell(arena, cost->multiply_adds), {bar, ROLE_CHART});
 }
 
-static void add_cost_table(Listing *listing, const char *heading, CostList costs, const Cost *total)
+static void add_cost_table(Listing *listing, const char *heading, Str caveat, CostList costs,
+                           const Cost *total)
 {
     Arena *arena = &listing->arena;
     listing_add_heading(listing, heading);
+    if (caveat.size > 0)
+        listing_add_prose(listing, ROLE_MUTED, caveat);
     LISTING_ADD(listing, {STR("")}, {STR("nodes"), ROLE_MUTED, CELL_NUMBER},
                 {STR("parameters"), ROLE_MUTED, CELL_NUMBER},
                 {STR("results"), ROLE_MUTED, CELL_NUMBER},
@@ -108,7 +111,7 @@ static Status add_costs(Editor *editor, Listing *listing)
     EACH_NODE_DEEP (node, editor->document->model->main)
         TRY(PUSH(&editor->job.scratch, &nodes, node));
     TRY(cost_report(editor->document->facts, arena, nodes, (BindingList){0}, &report));
-    add_cost_table(listing, "Cost by operator", report.by_operator, &report.total);
+
     for (size_t i = 0; i < report.sizes.count; i++)
         buffer_format(&caveat, "%s %.*s=%lld%s", i ? "," : "Counted at",
                       STR_ARG(report.sizes.items[i].symbol), (long long)report.sizes.items[i].size,
@@ -116,10 +119,10 @@ static Status add_costs(Editor *editor, Listing *listing)
     if (report.total.uncounted > 0)
         buffer_format(&caveat, "Left out for unknown sizes: %s.",
                       text_plural(arena, (size_t)report.total.uncounted, "node").data);
-    if (caveat.size > 0)
-        listing_add_prose(listing, ROLE_MUTED, buffer_str(&caveat));
+    add_cost_table(listing, "Cost by operator", buffer_str(&caveat), report.by_operator,
+                   &report.total);
     if (report.by_prefix.count > 1 && report.by_prefix.count <= MOST_PREFIXES)
-        add_cost_table(listing, "Cost by name prefix", report.by_prefix, &report.total);
+        add_cost_table(listing, "Cost by name prefix", STR(""), report.by_prefix, &report.total);
     return STATUS_OK;
 }
 
