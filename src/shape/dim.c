@@ -58,6 +58,28 @@ Str dim_symbol_name(Dim dim)
     return dim_is_leaf(dim) ? poly_sole_atom(dim)->name : (Str){0};
 }
 
+DimOperation dim_split(Dim dim, Dim *a, Dim *b)
+{
+    static const DimOperation operations[] = {
+        [ATOM_DIVIDE] = DIM_DIVIDE, [ATOM_MODULO] = DIM_MODULO,       [ATOM_MIN] = DIM_MIN,
+        [ATOM_MAX] = DIM_MAX,       [ATOM_BROADCAST] = DIM_BROADCAST,
+    };
+    const Atom *atom = dim.offset ? NULL : poly_sole_atom(dim);
+    if (atom) {
+        *a = atom->a;
+        *b = atom->b;
+        return operations[atom->kind];
+    }
+    if (!poly_count(dim))
+        return DIM_WHOLE;
+    *b = dim_of(integer_gcd(poly_content(dim), dim.offset) * (poly_adds_something(dim) ? 1 : -1));
+    if ((!dim_is(*b, 1) && poly_divide(dim, *b, a)) || poly_factor(dim, a, b))
+        return DIM_MUL;
+    *b = dim.offset ? dim_of(dim.offset) : term_dim(dim.expr->terms);
+    *a = poly_combine(dim, *b, -1);
+    return dim_is(*a, 0) ? DIM_WHOLE : DIM_ADD;
+}
+
 typedef bool AtomTest(Atom *atom, void *user);
 
 /* The first atom at any depth that passes the test. */

@@ -140,6 +140,20 @@ Truth dim_at_most(Dim a, Dim b);
  * the shorter, then `a`. */
 Dim dim_better(Dim a, Dim b);
 
+typedef enum {
+    DIM_WHOLE,
+    DIM_ADD,
+    DIM_MUL,
+    DIM_DIVIDE,
+    DIM_MODULO,
+    DIM_MIN,
+    DIM_MAX,
+    DIM_BROADCAST
+} DimOperation;
+
+/* The last operation in computing a size, and its operands. Constants and leaves are whole. */
+DimOperation dim_split(Dim dim, Dim *a, Dim *b);
+
 /* Rebuilds `dim` with each symbol and numbered unknown replaced by what `replace` gives for it. */
 typedef Dim DimReplacer(void *user, Dim leaf);
 Dim dim_substitute(Dim dim, DimReplacer *replace, void *user);

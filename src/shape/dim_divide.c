@@ -26,14 +26,6 @@ static void split(Dim dim, int64_t divisor, Dim *whole, Dim *rest)
     *rest = poly_finish(&rests);
 }
 
-static bool only_subtracts(Dim dim)
-{
-    for (size_t i = 0; i < poly_count(dim); i++)
-        if (dim.expr->terms[i].coefficient > 0)
-            return false;
-    return true;
-}
-
 /* (x + n//e)//d is (e*x + n)//(e*d), which is how strided convolutions collapse. */
 static bool merge_inner_division(Dim dim, int64_t divisor, Dim *result)
 {
@@ -62,7 +54,7 @@ static Dim divide_rest(Dim rest, int64_t divisor)
     int64_t common = integer_gcd(poly_content(rest), divisor);
     if (common > 1)
         return divide_by_constant(divide_by_constant(rest, common), divisor / common);
-    if (only_subtracts(rest))
+    if (!poly_adds_something(rest))
         return dim_neg(divide_by_constant(poly_combine(dim_of(divisor - 1), rest, -1), divisor));
     Dim merged;
     if (merge_inner_division(rest, divisor, &merged))

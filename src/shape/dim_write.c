@@ -185,48 +185,11 @@ static Phrase sum_phrase(Arena *arena, PhraseList terms)
     return sum;
 }
 
-static bool adds_something(Dim dim)
-{
-    for (size_t i = 0; i < poly_count(dim); i++)
-        if (dim.expr->terms[i].coefficient > 0)
-            return true;
-    return false;
-}
-
-/* What multiplies `atom` in `dim`, without a common number: a candidate for a factor of `dim`. */
-static Dim cofactor_of(Dim dim, const Atom *atom)
-{
-    Poly poly;
-    poly_start(&poly);
-    for (size_t i = 0; i < dim.expr->count; i++) {
-        Term term = dim.expr->terms[i];
-        if (term_remove(&term, atom))
-            poly_add_term(&poly, &term, 1);
-    }
-    Dim cofactor = poly_finish(&poly);
-    cofactor =
-        dim_floor_div(cofactor, dim_of(integer_gcd(poly_content(cofactor), cofactor.offset)));
-    return adds_something(cofactor) ? cofactor : dim_neg(cofactor);
-}
-
-static bool find_factors(Dim dim, Dim *factor, Dim *quotient)
-{
-    if (!poly_count(dim) || dim.expr->terms[0].degree < 2)
-        return false;
-    const Term *leading = dim.expr->terms;
-    for (size_t i = 0; i < leading->degree; i++) {
-        *factor = cofactor_of(dim, leading->factors[i]);
-        if (poly_count(*factor) && poly_divide(dim, *factor, quotient))
-            return true;
-    }
-    return false;
-}
-
 static void add_factors(Arena *arena, PhraseList *factors, Dim dim)
 {
     Dim factor;
     Dim quotient;
-    if (find_factors(dim, &factor, &quotient)) {
+    if (poly_factor(dim, &factor, &quotient)) {
         add_factors(arena, factors, factor);
         add_factors(arena, factors, quotient);
     } else {
@@ -265,7 +228,7 @@ static Phrase phrase_of(Arena *arena, Dim dim)
     Dim primitive = dim_floor_div(dim, dim_of(content));
     Dim factor;
     Dim quotient;
-    if (adds_something(dim) && find_factors(primitive, &factor, &quotient)) {
+    if (poly_adds_something(dim) && poly_factor(primitive, &factor, &quotient)) {
         add_factors(arena, &phrases, primitive);
         return product_phrase(arena, content, phrases);
     }

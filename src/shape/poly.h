@@ -85,6 +85,9 @@ Dim poly_finish(const Poly *poly);
 Dim poly_combine(Dim a, Dim b, int64_t times);
 /* Sets `*quotient` if `b` divides `a` as a polynomial with integer coefficients. */
 bool poly_divide(Dim a, Dim b, Dim *quotient);
+/* Splits it into two polynomials that are no constants, if one is simple enough to find. */
+bool poly_factor(Dim dim, Dim *factor, Dim *quotient);
+bool poly_adds_something(Dim dim); /* A coefficient is positive. */
 /* The greatest common divisor of the coefficients, without the offset; 0 for a constant. */
 int64_t poly_content(Dim dim);
 int64_t integer_gcd(int64_t a, int64_t b);

@@ -120,16 +120,16 @@ void engine_set_source(Facts *facts, const Value *value)
     arena_free(&nested);
 }
 
-static Status collect_symbols(const Graph *graph, Map *symbols, StrList *names)
+Status graph_collect_symbols(const Graph *graph, Map *seen, StrList *names)
 {
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const Type *type = graph->inputs.items[i]->input->type;
         for (int k = 0; type && type_kind_has_shape(type->kind) && k < type->rank; k++) {
             const Axis *axis = &type->axes[k];
-            if (!axis_is_named(axis) || map_get(symbols, axis->symbol))
+            if (!axis_is_named(axis) || map_get(seen, axis->symbol))
                 continue;
-            TRY(map_put(symbols, axis->symbol, (void *)axis));
-            TRY(PUSH(symbols->arena, names, axis->symbol));
+            TRY(map_put(seen, axis->symbol, (void *)axis));
+            TRY(PUSH(seen->arena, names, axis->symbol));
         }
     }
     return STATUS_OK;
@@ -154,7 +154,7 @@ Status engine_read_symbols(Facts *facts, bool *changed)
 {
     Map seen = {.arena = &facts->scratch};
     StrList names = {0};
-    TRY(collect_symbols(facts->model->main, &seen, &names));
+    TRY(graph_collect_symbols(facts->model->main, &seen, &names));
     TRY(keep_symbols(facts, names, changed));
     arena_reset(&facts->scratch);
     return STATUS_OK;

@@ -2,6 +2,7 @@
 #ifndef ONNXED_SHAPE_STORED_H
 #define ONNXED_SHAPE_STORED_H
 
+#include "base/map.h"
 #include "shape/facts.h"
 
 /* Whether it has a symbol that means something: not "", "?", "None" or a number. */
@@ -9,6 +10,8 @@ bool axis_is_named(const Axis *axis);
 /* Whether a tool made the name up for a size that it could not derive, as unk__7. */
 bool symbol_is_generated(Str name);
 bool facts_is_input_symbol(const Facts *facts, Str name);
+/* Appends the symbols of the inputs that `seen` lacks, and adds them to it. Uses its arena. */
+MUST_CHECK Status graph_collect_symbols(const Graph *graph, Map *seen, StrList *names);
 
 /* A stored size in terms of the graph's inputs: a constant, or a name that is one of their symbols
  * or an expression over them. Otherwise dim_unknown(). */

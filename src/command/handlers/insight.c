@@ -1,4 +1,172 @@
-/* Commands: why and cost. */
+/* Commands that explain a model: why and cost. */
+#include "command/bindings.h"
+#include "command/describe.h"
 #include "command/groups.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "shape/cost.h"
+#include "shape/stored.h"
+#include "shape/why.h"
 
-const CommandGroup commands_insight = {"Inspect"};
+enum { ROWS_SHOWN = 20 };
+
+static Status run_why(Call *call)
+{
+    Facts *facts;
+    TRY(call_facts(call, &facts));
+    const Value *value = arg_value(call, "VALUE");
+    Explanation answer = why_unknown(facts, call->scratch, value);
+    describe_value(call->reply, "value", value, facts_of(facts, value));
+    record_add_optional(call->reply, "node",
+                        answer.node ? node_label(call->scratch, answer.node) : (Str){0});
+    record_add_text(call->reply, "reason", answer.reason);
+    record_add_optional(call->reply, "fix", answer.fix);
+    return STATUS_OK;
+}
+
+static void render_why(Page *page, const Record *reply)
+{
+    const Record *value = record_get(reply, "value");
+    Str fix = record_text(reply, "fix");
+    page_line(page, LINE_HEADING, "%.*s: %.*s", STR_ARG(record_text(value, "name")),
+              STR_ARG(record_text(value, "type")));
+    page_prose(page, 0, record_text(reply, "reason"));
+    if (fix.size)
+        page_line(page, LINE_NOTE, "way out: %.*s", STR_ARG(fix));
+}
+
+static void describe_cost(Record *record, const Cost *cost)
+{
+    record_add_int(record, "nodes", cost->nodes);
+    record_add_int(record, "parameters", cost->parameters);
+    record_add_int(record, "multiply_adds", cost->multiply_adds);
+    record_add_int(record, "activation_bytes", cost->activation_bytes);
+    record_add_int(record, "uncounted", cost->uncounted);
+}
+
+static void describe_costs(Record *list, CostList costs)
+{
+    for (size_t i = 0; i < costs.count; i++) {
+        Record *record = record_add_object(list, NULL);
+        record_add_text(record, "name", costs.items[i].name);
+        describe_cost(record, &costs.items[i]);
+    }
+}
+
+static Status require_symbols(Call *call, const Facts *facts, BindingList given, BindingList met)
+{
+    for (size_t i = 0; i < given.count; i++) {
+        Str symbol = given.items[i].symbol;
+        if (!facts_is_input_symbol(facts, symbol) &&
+            !dim_is_constant(dim_bind(dim_symbol(facts_pool(facts), symbol), met)))
+            return FAIL(call->job, STATUS_NOT_FOUND,
+                        "no size is named '%.*s'; 'info' shows the inputs' sizes", STR_ARG(symbol));
+    }
+    return STATUS_OK;
+}
+
+static Status run_cost(Call *call)
+{
+    Facts *facts;
+    BindingList given;
+    TRY(call_facts(call, &facts));
+    TRY(arg_bindings(call, "--dim", &given));
+    NodeList nodes = arg_nodes(call, "NODES");
+    const Graph *graph = call->scope ? call->scope : call->model->main;
+    if (!arg_given(call, "NODES"))
+        EACH_NODE_DEEP (node, graph)
+            if (!facts_never_runs(facts, node->graph))
+                TRY(PUSH(call->scratch, &nodes, node));
+    CostReport report;
+    TRY(cost_report(facts, call->scratch, nodes, given, &report));
+    TRY(require_symbols(call, facts, given, report.sizes));
+    describe_cost(call->reply, &report.total);
+    Record *sizes = record_add_object(call->reply, "sizes");
+    for (size_t i = 0; i < report.sizes.count; i++)
+        record_name(record_add_int(sizes, NULL, report.sizes.items[i].size),
+                    report.sizes.items[i].symbol);
+    describe_costs(record_add_list(call->reply, "operators"), report.by_operator);
+    describe_costs(record_add_list(call->reply, "prefixes"), report.by_prefix);
+    return STATUS_OK;
+}
+
+static Str rounded_count(Page *page, int64_t count)
+{
+    static const char units[] = "kMGTPE";
+    size_t unit = 0;
+    if (count < 10000)
+        return str_format(page->arena, "%lld", (long long)count);
+    for (count /= 100; count >= 10000; count /= 1000)
+        unit++;
+    return str_format(page->arena, "%d.%d%c", (int)(count / 10), (int)(count % 10), units[unit]);
+}
+
+static void render_cost_row(Page *page, Str name, const Record *cost)
+{
+    PAGE_ROW(page, name, page_cell(page, record_get(cost, "nodes")),
+             rounded_count(page, record_int(cost, "parameters")),
+             rounded_count(page, record_int(cost, "multiply_adds")),
+             str_byte_size(page->arena, (uint64_t)record_int(cost, "activation_bytes")));
+}
+
+static void render_cost_table(Page *page, Str title, const Record *list)
+{
+    size_t shown = 0;
+    PAGE_ROW(page, title, STR("nodes"), STR("parameters"), STR("multiply-adds"),
+             STR("activations"));
+    EACH_RECORD (cost, list) {
+        Str name = record_text(cost, "name");
+        if (shown++ < ROWS_SHOWN)
+            render_cost_row(page, name.size ? name : STR("(none)"), cost);
+    }
+    if (shown > ROWS_SHOWN)
+        PAGE_ROW(page, str_format(page->arena, "(%zu more)", shown - ROWS_SHOWN));
+}
+
+static void render_cost(Page *page, const Record *reply)
+{
+    render_cost_table(page, STR("operator"), record_get(reply, "operators"));
+    render_cost_row(page, STR("total"), reply);
+    if (record_count(record_get(reply, "prefixes")) > 1) {
+        page_blank(page);
+        render_cost_table(page, STR("prefix"), record_get(reply, "prefixes"));
+    }
+    Buffer sizes = {.arena = page->arena};
+    EACH_RECORD (size, record_get(reply, "sizes"))
+        buffer_format(&sizes, " %.*s=%lld", STR_ARG(size->key), (long long)size->integer);
+    if (sizes.size)
+        page_line(page, LINE_NOTE, "counted at%.*s; --dim sets others",
+                  STR_ARG(buffer_str(&sizes)));
+    if (record_int(reply, "uncounted"))
+        page_line(page, LINE_WARNING, "nodes left out in part, as their sizes are unknown: %lld",
+                  (long long)record_int(reply, "uncounted"));
+}
+
+static const Command commands[] = {
+    {
+        .name = "why",
+        .summary = "Name the node that makes a shape unknown, and the way out",
+        .details = "The way out is a command line. Words in capitals in it are for you to fill in.",
+        .example = "why logits",
+        .params = PARAMS({"VALUE", PARAM_VALUE}, PARAM_IN),
+        .run = run_why,
+        .render = render_why,
+    },
+    {
+        .name = "cost",
+        .summary = "Count parameters, multiply-adds and activation bytes",
+        .details =
+            "By operator and by name prefix. Multiply-adds are those of convolutions, matrix "
+            "products, attention and recurrent layers. A loop's body counts once, and both "
+            "branches of an If count unless one is proven not to run.",
+        .example = "cost --dim batch=1 height=224 width=224",
+        .params = PARAMS({"NODES", PARAM_NODES, ARITY_ANY, .help = "by default, all"},
+                         {"--dim", PARAM_PAIR, ARITY_SOME, "SYMBOL=N",
+                          "count at these sizes; others count as 1"},
+                         PARAM_IN),
+        .run = run_cost,
+        .render = render_cost,
+    },
+};
+
+const CommandGroup commands_insight = COMMAND_GROUP("Inspect", commands);

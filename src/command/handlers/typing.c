@@ -1,4 +1,200 @@
-/* Commands: type, signature, dim, dynamic and infer. */
+/* Commands that state types and sizes: type, signature, dim, dynamic and infer. */
+#include "edit/typing.h"
+#include "base/suggest.h"
+#include "command/bindings.h"
 #include "command/groups.h"
+#include "edit/dynamic.h"
+#include "format/text.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "shape/stored.h"
 
-const CommandGroup commands_typing = {"Edit"};
+static Status run_type(Call *call)
+{
+    Value *value = arg_value(call, "VALUE");
+    const Type *type;
+    TRY(text_parse_type(call->job, call->edit->arena, arg_word(call, "TYPE"), &type));
+    bool is_bare = type && type->kind == TYPE_TENSOR && type->rank == 0;
+    if (!type || (arg_given(call, "--scalar") && !is_bare))
+        return FAIL(call->job, STATUS_USAGE,
+                    "expected a type such as float[N,3], or an element type alone with --scalar");
+    TRY(edit_declare_type(call->edit, value, type, is_bare && !arg_given(call, "--scalar")));
+    Buffer text = {.arena = call->scratch};
+    type_write(&text, value_stored_type(value));
+    call_summarize(call, "declared '%.*s' as %.*s", STR_ARG(value->name),
+                   STR_ARG(buffer_str(&text)));
+    return STATUS_OK;
+}
+
+/* A bare name means the operator of that name that the model uses, in whichever domain. */
+static Status find_operator(Call *call, Str word, Operator *kind)
+{
+    size_t start = word.size;
+    while (start && word.data[start - 1] != '.')
+        start--;
+    Operator wanted = {str_slice(word, start, word.size),
+                       str_slice(word, 0, start ? start - 1 : 0)};
+    const Operator *found = NULL;
+    Suggestions near = {.typed = word};
+    EACH_MODEL_NODE (node, call->model) {
+        const Operator *other = node->kind;
+        if (!str_equal(other->op, word) &&
+            !(str_equal(other->op, wanted.op) && domain_equal(other->domain, wanted.domain))) {
+            suggest_offer(&near, start ? operator_label(call->scratch, other) : other->op);
+            continue;
+        }
+        if (found && !domain_equal(found->domain, other->domain))
+            return FAIL(call->job, STATUS_AMBIGUOUS, "%.*s is in two domains; write %.*s or %.*s",
+                        STR_ARG(word), STR_ARG(operator_label(call->scratch, found)),
+                        STR_ARG(operator_label(call->scratch, other)));
+        found = other;
+    }
+    if (!found)
+        return FAIL(call->job, STATUS_NOT_FOUND, "no node is a '%.*s'%s", STR_ARG(word),
+                    suggest_text(&near, call->scratch));
+    *kind = *found;
+    return STATUS_OK;
+}
+
+static Status run_signature(Call *call)
+{
+    Signature signature = {0};
+    size_t count = 0;
+    TRY(text_parse_signature(call->job, call->edit->arena, arg_word(call, "TEXT"), &signature));
+    TRY(find_operator(call, arg_word(call, "OP"), &signature.kind));
+    TRY(edit_declare_signature(call->edit, signature, &count));
+    call_summarize(call, "declared the types of %.*s, for %s",
+                   STR_ARG(operator_label(call->scratch, &signature.kind)),
+                   call_count(call, count, "node"));
+    return STATUS_OK;
+}
+
+static Status run_dim(Call *call)
+{
+    BindingList sizes;
+    TRY(arg_bindings(call, "SYMBOL=N", &sizes));
+    TRY(edit_fix_sizes(call->edit, sizes));
+    call_summarize(call, "fixed %.*s",
+                   STR_ARG(str_join(call->scratch, arg(call, "SYMBOL=N")->words, ", ")));
+    return STATUS_OK;
+}
+
+static Status run_dynamic(Call *call)
+{
+    StrList words = arg(call, "AXIS=SYMBOL")->words;
+    FreedAxisList axes = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        Str number;
+        FreedAxis freed;
+        str_split(words.items[i], '=', &number, &freed.symbol);
+        if (!str_to_int(number, &freed.axis) ||
+            !axis_is_named(&(Axis){AXIS_SYMBOL, .symbol = freed.symbol}))
+            return FAIL(call->job, STATUS_USAGE,
+                        "'%.*s' is no axis number and name, such as 0=batch",
+                        STR_ARG(words.items[i]));
+        TRY(PUSH(call->scratch, &axes, freed));
+    }
+    size_t repaired = 0;
+    TRY(edit_free_axes(call->edit, arg_values(call, "INPUT"), axes, &repaired));
+    record_add_int(call->reply, "repaired", (int64_t)repaired);
+    call_summarize(call, "freed %.*s and repaired %s",
+                   STR_ARG(str_join(call->scratch, words, ", ")),
+                   call_count(call, repaired, "node"));
+    return STATUS_OK;
+}
+
+static Status run_thaw(Call *call)
+{
+    size_t repaired = 0;
+    TRY(edit_thaw_reshapes(call->edit, arg_nodes(call, "NODES"), &repaired));
+    record_add_int(call->reply, "repaired", (int64_t)repaired);
+    call_summarize(call, "repaired %s", call_count(call, repaired, "node"));
+    return STATUS_OK;
+}
+
+static Status run_infer(Call *call)
+{
+    size_t count = 0;
+    TRY(edit_store_facts(call->edit, &count));
+    call_summarize(call, "stored the types of %s", call_count(call, count, "value"));
+    return STATUS_OK;
+}
+
+static const Command commands[] = {
+    {
+        .name = "type",
+        .kind = COMMAND_EDITS,
+        .summary = "Set an input's type, or declare one that cannot be inferred",
+        .details =
+            "An element type alone keeps the shape. A type that contradicts what follows from "
+            "the inputs is refused. Setting an input's shape repairs nothing downstream: "
+            "`dynamic` does.",
+        .example = "type image float[batch,3,32,32]",
+        .params = PARAMS(
+            {"VALUE", PARAM_VALUE},
+            {"TYPE", PARAM_WORD, .help = "as in ONNX text: float[N,3], int64, float[?,8]"},
+            {"--scalar", PARAM_FLAG, .help = "take an element type alone as a scalar"}, PARAM_IN),
+        .run = run_type,
+    },
+    {
+        .name = "signature",
+        .kind = COMMAND_EDITS,
+        .summary = "Declare a custom operator's types",
+        .details =
+            "Symbols take their sizes from each node's inputs, and an output may compute with "
+            "them, in double quotes: \"2*n\". A symbol that only outputs have is a new size at "
+            "each node: m, m_2. The results are stored as value_info; the signature itself "
+            "lasts until the model is closed.",
+        .example = "signature my_ops.Scale '(float[n,c,h,w]) => (float[n,c,h,w])'",
+        .params = PARAMS(
+            {"OP", PARAM_OPERATOR, .help = "the operator, after its domain and a dot if need be"},
+            {"TEXT", PARAM_WORD, .help = "(INPUT TYPES) => (OUTPUT TYPES)"}),
+        .run = run_signature,
+    },
+    {
+        .name = "dim",
+        .kind = COMMAND_EDITS,
+        .summary = "Fix symbolic sizes",
+        .details = "Every stored type follows. `simplify` then folds what only computed sizes.",
+        .example = "dim batch=1 height=32 width=32",
+        .params = PARAMS({"SYMBOL=N", PARAM_PAIR, ARITY_SOME}),
+        .run = run_dim,
+    },
+    {
+        .name = "dynamic",
+        .kind = COMMAND_EDITS,
+        .summary = "Free axes of inputs, and repair the nodes that had their sizes baked in",
+        .details =
+            "The targets of Reshape, Expand and Resize follow the freed size, and a constant "
+            "of batch 1 that is joined to the data is expanded. A node that still works at the "
+            "old size only is named, and nothing changes. Where a size of 1 leaves open which "
+            "axis of a target it went to, the usual layout is taken, so compare results at "
+            "another size.",
+        .example = "dynamic image 0=N",
+        .params = PARAMS(
+            {"INPUT", PARAM_VALUES, ARITY_SOME, .help = "all the inputs that share the axes"},
+            {"AXIS=SYMBOL", PARAM_PAIR, ARITY_SOME, .help = "from 0, or from the end if negative"}),
+        .run = run_dynamic,
+    },
+    {
+        .name = "thaw",
+        .kind = COMMAND_EDITS,
+        .summary = "Repair Reshape targets that fit only one size of a symbolic input",
+        .details = "This is the repair that `dynamic` makes, for a model whose inputs were given "
+                   "symbols without it. Other nodes with the same size baked in are repaired too.",
+        .example = "thaw tokens/reshape",
+        .params = PARAMS({"NODES", PARAM_NODES, ARITY_SOME}, PARAM_IN),
+        .run = run_thaw,
+    },
+    {
+        .name = "infer",
+        .kind = COMMAND_EDITS,
+        .summary = "Write the inferred types and shapes into the model",
+        .details = "Stale ones are corrected. An expression is stored as a symbol, spelled as it "
+                   "prints; an unknown size is left unnamed.",
+        .example = "infer",
+        .run = run_infer,
+    },
+};
+
+const CommandGroup commands_typing = COMMAND_GROUP("Edit", commands);
