@@ -355,21 +355,34 @@ bool reshape_is_repairable(const Facts *facts, Arena *arena, const Node *node)
            reshape_intended(facts, arena, node, traced, &shape);
 }
 
+static bool is_frozen(const Facts *facts, const Node *node)
+{
+    RequirementList needs = facts_requirements(facts, node);
+    for (size_t i = 0; i < needs.count; i++)
+        if (needs.items[i].kind == REQUIRE_COUNT && dim_is_constant(needs.items[i].b))
+            return true;
+    return false;
+}
+
 Status edit_thaw_reshapes(Edit *edit, NodeList reshapes, size_t *repaired)
 {
     Thaw thaw = {edit, .repaired = {edit->scratch}};
     TRY(facts_update(edit->facts, edit->job));
     for (size_t i = 0; i < reshapes.count; i++) {
-        Node *node = reshapes.items[i];
-        if (id_set_has(&thaw.repaired, node->id))
-            continue;
-        if (!reshape_is_repairable(edit->facts, edit->scratch, node) ||
-            !reshape_traced_sizes(edit->facts, edit->scratch, node, &thaw.traced))
+        const Node *node = reshapes.items[i];
+        Str label = node_label(edit->scratch, node);
+        if (!node_is(node, "Reshape"))
             return FAIL(edit->job, STATUS_REFUSED,
-                        "'%.*s' is no Reshape whose literal target fits just one size of its "
-                        "input; set a target with 'const'",
-                        STR_ARG(node_label(edit->scratch, node)));
-        TRY(repair_model(&thaw));
+                        "'%.*s' is no Reshape; 'thaw op:Reshape' takes all that are",
+                        STR_ARG(label));
+        if (reshape_is_repairable(edit->facts, edit->scratch, node) &&
+            reshape_traced_sizes(edit->facts, edit->scratch, node, &thaw.traced))
+            TRY(repair_model(&thaw));
+        else if (is_frozen(edit->facts, node))
+            return FAIL(edit->job, STATUS_REFUSED,
+                        "the sizes that '%.*s' was traced at cannot be told from its target; set "
+                        "another with 'const'",
+                        STR_ARG(label));
     }
     *repaired = thaw.repair_count;
     return STATUS_OK;

@@ -20,7 +20,8 @@ MUST_CHECK Status edit_free_axes(Edit *edit, ValueList inputs, FreedAxisList axe
 /* Whether a Reshape has a literal target that fits one size of its input only, and can be mended.
  */
 bool reshape_is_repairable(const Facts *facts, Arena *arena, const Node *node);
-/* Mends those, and what then turns out to have the same sizes baked in further on. */
+/* Mends those, and whatever else has the same sizes baked in. Skips Reshapes that are not frozen.
+ */
 MUST_CHECK Status edit_thaw_reshapes(Edit *edit, NodeList reshapes, size_t *repaired);
 
 #endif

@@ -49,9 +49,13 @@ static Status find_operator(Call *call, Str word, Operator *kind)
                         STR_ARG(operator_label(call->scratch, other)));
         found = other;
     }
-    if (!found)
+    if (!found && (near.count || !wanted.op.size))
         return FAIL(call->job, STATUS_NOT_FOUND, "no node is a '%.*s'%s", STR_ARG(word),
                     suggest_text(&near, call->scratch));
+    if (!found) {
+        job_notice(call->job, "no node is a '%.*s' yet", STR_ARG(word));
+        NEED(found = model_intern_operator(call->model, wanted));
+    }
     *kind = *found;
     return STATUS_OK;
 }
