@@ -67,7 +67,8 @@ static void report_diagnostics(Checker *checker, Node *node, DiagnosticList diag
         const Diagnostic *found = &diagnostics.items[i];
         Value *value = found->value ? model_value(checker->model, found->value->id) : NULL;
         if (value)
-            report_value(checker, value, found->id, "%.*s", STR_ARG(found->message));
+            add_problem(checker, (Problem){found->id, SEVERITY_ERROR, node_to_look_at(value), value,
+                                           found->message});
         else if (node && !explained)
             NODE_ERROR(checker, node, found->id, "%.*s", STR_ARG(found->message));
     }

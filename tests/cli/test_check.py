@@ -1,0 +1,171 @@
+"""The validity check, held against onnx's checker and ONNX Runtime."""
+
+from random import Random
+
+import onnx
+import pytest
+
+from harness import ask, parse, write_model
+from mutations import checker_complaint, errors, mutate, runtime_complaint
+from opset_trials import all_trials
+
+
+def header(imports='"" : 17', ir=8):
+    return f"<ir_version: {ir}, opset_import: [{imports}]>\n"
+
+
+def graph(body, inputs="float[2] x", outputs="float[2] y", values=""):
+    return f"g ({inputs}) => ({outputs}) {values} {{ {body} }}\n"
+
+
+def branches(then_branch, before="", after=""):
+    other = "e () => (float[2] n) { n = Neg(x) }"
+    body = f"{before} y = If <then_branch = {then_branch}, else_branch = {other}> (c) {after}"
+    return graph(body, "float[2] x, bool c")
+
+
+def calling(*functions, call="y = local.f(x)", opset=17):
+    start = f'<domain: "local", opset_import: ["" : {opset}, "local" : 1]> '
+    definitions = "\n".join(start + function for function in functions)
+    return header('"" : 17, "local" : 1', 9) + graph(call) + definitions
+
+
+BROKEN = [
+    ("unknown-op", graph("y = Rleu(x)"), "did you mean 'Relu'"),
+    ("unknown-op", graph("y = Gelu(x)"), "opset 20"),
+    ("unknown-op", header('"" : 14') + graph("y = LayerNormalization(x, x)"), "opset 17"),
+    ("missing-import", graph("y = my.Foo(x)"), "'my'"),
+    ("missing-import", graph("y = ai.onnx.Relu(x)"), "default domain"),
+    ("deprecated-op", graph("y = Upsample(x, x)"), "Upsample"),
+    ("bad-attribute", graph("y = Unsqueeze <axes = [0]> (x, x)"), "--from 11"),
+    ("bad-attribute", graph("y = LeakyRelu <alpha = [1]> (x)"), "must be float"),
+    ("bad-attribute", graph("y = LeakyRelu <alfa = 1.0> (x)"), "'alpha'"),
+    ("bad-attribute", graph("y = Elu <alpha = 1.0, alpha = 2.0> (x)"), "twice"),
+    ("bad-attribute", graph("y = Concat(x)"), "'axis' is required"),
+    ("bad-attribute", graph("y = Cast <to = 99> (x)"), "no element type"),
+    ("bad-attribute", graph('y = Pad <mode = "odd"> (x, p)', "float[2] x, int64[2] p"), "edge"),
+    ("bad-attribute", calling("f (p) => (q) { q = Elu <alpha: float = @a> (p) }"), "'a'"),
+    ("bad-arity", graph("y = Add(x)"), "takes 2"),
+    ("bad-arity", graph("y = Add(, x)"), "input 0"),
+    ("bad-arity", graph("y, z = Relu(x)"), "2 outputs"),
+    ("bad-arity", calling("f (p) => (q) { q = Abs(p) }", call="y, z = local.f(x)"), "function"),
+    ("type-mismatch", graph("y = Add(x, d)", "float[2] x, double[2] d"), "one type"),
+    ("type-mismatch", graph("y = Sqrt(x)", "int64[2] x", "int64[2] y"), "int64"),
+    ("type-mismatch", graph("y = Relu(s)", "seq(float[2]) s"), "seq"),
+    ("shape-mismatch", graph("y = Add(x, z)", "float[2] x, float[3] z"), "Add"),
+    ("stale-shape", graph("a = Relu(x) y = Neg(a)", values="<float[3] a>"), "'a'"),
+    ("untyped-interface", graph("y = Relu(x)", "float[] x"), "rank"),
+    ("unsorted", graph("y = Neg(a) a = Relu(x)"), "'a'"),
+    ("unsorted", branches("t () => (float[2] r) { r = Abs(a) }", after="a = Abs(x)"), "'a'"),
+    ("dangling-input", graph("y = Add(x, gone)"), "'gone'"),
+    ("dangling-input", graph("a = Relu(x)"), "'y'"),
+    ("duplicate-name", graph("[n] a = Relu(x) [n] y = Neg(a)"), "'n'"),
+    ("duplicate-name", graph("y = Relu(x) y = Neg(x)"), "'y'"),
+    ("duplicate-name", graph("x = Relu(x) y = Neg(x)"), "'x'"),
+    ("duplicate-name", graph("y = Neg(x)", "float[2] x, float[2] x"), "'x'"),
+    ("duplicate-name", branches("t () => (float[2] a) { a = Abs(x) }", "a = Abs(x)"), "enclosing"),
+    ("duplicate-name", calling(*["f (p) => (q) { q = Abs(p) }"] * 2), "twice"),
+    ("outer-output", branches("t () => (float[2] x) { }"), "Identity"),
+    ("recursive-function", calling("f (p) => (q) { q = local.f(p) }"), "recursion"),
+    (
+        "recursive-function",
+        calling("f (p) => (q) { q = local.h(p) }", "h (p) => (q) { q = local.f(p) }"),
+        "recursion",
+    ),
+    ("function-opset", calling("f (p) => (q) { q = Softmax <axis = 0> (p) }", opset=12), "12"),
+    (
+        "ir-too-old",
+        header('"" : 8', 3) + graph("y = Add(x, w)", values="<float[1] w = {1}>"),
+        "`ir 4`",
+    ),
+    ("bad-tensor", graph("y = Add(x, w)", values="<float[2] w = {1}>"), "'w'"),
+]
+
+VALID = [
+    branches("t () => (float[2] n) { n = Abs(x) }"),
+    branches("t () => (float[2] y) { y = Abs(x) }"),
+    calling("f <a: float = 0.5> (p) => (q) { q = Elu <alpha: float = @a> (p) }"),
+    calling("f (p) => (q) { q = Abs(p) }", opset=13),
+    graph("y = Relu <__note = 1> (x)"),
+    graph("y = Clip(x, , )"),
+    header('"" : 9', 4) + graph("y = Affine(x)"),
+    header('"" : 17, "com.microsoft" : 1') + graph("y = com.microsoft.Gelu(x)"),
+]
+
+NESTED = calling(
+    "f <a: float = 0.5> (p) => (q) { t = local.h(p) q = Elu <alpha: float = @a> (t) }",
+    "h (p) => (q) { s = Softmax <axis = 0> (p) q = Mul(s, p) }",
+    call="""
+        n = Constant <value_int = 3> ()  t = Constant <value = bool {1}> ()  a = local.f(x)
+        y, all = Loop <body = b (int64 i, bool c, float[2] v) => (bool d, float[2] w, float[2] z) {
+            d = Identity(c)  z = Add(v, a)
+            w = If <then_branch = t () => (float[2] r) { u = Abs(z)  r = Mul(u, x) },
+                    else_branch = e () => (float[2] r) { r = Neg(v) }> (c)
+        }> (n, t, a)""",
+)
+
+
+@pytest.mark.parametrize(("kind", "text", "words"), BROKEN, ids=[case[0] for case in BROKEN])
+def test_broken_model(kind, text, words, tmp_path):
+    path = write_model(tmp_path, text)
+    assert checker_complaint(path) or runtime_complaint(path)
+    found = errors(path)
+    assert any(error["id"] == kind and words in error["message"] for error in found), found
+
+
+@pytest.mark.parametrize("text", [*VALID, NESTED], ids=range(len(VALID) + 1))
+def test_valid_model(text, tmp_path):
+    path = write_model(tmp_path, text)
+    assert (checker_complaint(path), runtime_complaint(path), errors(path)) == ("", "", [])
+
+
+def test_foreign_operator_is_a_warning(tmp_path):
+    path = write_model(tmp_path, header('"" : 17, "my" : 1', 7) + graph("y = my.Foo(x)"))
+    found = [(problem["id"], problem["severity"]) for problem in ask(path, "check")["problems"]]
+    assert found == [("ir-opset-mismatch", "warning"), ("custom-op", "warning")]
+
+
+def test_signature_makes_a_plugin_no_error(tmp_path):
+    path = write_model(tmp_path, graph("y = Plugin(x)"))
+    reply = ask(path, "signature Plugin '(float[n]) => (float[n])'", "check")
+    assert [problem["id"] for problem in reply["problems"]] == ["custom-op"]
+
+
+def test_name_that_is_not_utf8(tmp_path):
+    path = write_model(tmp_path, graph("QQ = Relu(x) y = Neg(QQ)"))
+    path.write_bytes(path.read_bytes().replace(b"QQ", b"Q\xff"))
+    assert [error["id"] for error in errors(path)] == ["bad-text"]
+
+
+def test_operator_cases_have_no_errors(tmp_path):
+    for trial in all_trials()[::3]:
+        assert errors(write_model(tmp_path, trial.model)) == [], trial.name
+
+
+def test_what_the_checker_refuses_is_an_error(tmp_path):
+    rng = Random(1)
+    refused = 0
+    for trial in rng.sample(all_trials(), 300):
+        name, mutant = mutate(trial.with_constants().model, rng)
+        path = write_model(tmp_path, mutant)
+        if complaint := checker_complaint(path):
+            refused += 1
+            assert errors(path), f"{trial.name}, {name}: {complaint}"
+    assert refused > 100
+
+
+def test_damage_to_subgraphs_and_functions(tmp_path):
+    rng = Random(2)
+    for _ in range(300):
+        name, mutant = mutate(parse(NESTED), rng)
+        path = write_model(tmp_path, mutant)
+        complaint = checker_complaint(path) or runtime_complaint(path)
+        found = errors(path)
+        # The runtime drops Constant nodes before it compares names, and lacks custom operators.
+        if name not in ("share_node_name", "change_domain"):
+            assert bool(found) == bool(complaint), (
+                name,
+                found,
+                complaint,
+                onnx.printer.to_text(mutant),
+            )

@@ -1,0 +1,268 @@
+"""The commands ir, inline, precision and layout."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto
+
+from harness import (
+    ask,
+    assert_close,
+    assert_equivalent,
+    call,
+    edit,
+    execute,
+    operators,
+    opsets,
+    parse,
+    random_feeds,
+    refusal,
+    validate,
+    write_model,
+)
+
+
+def convert(folder, text, *commands):
+    saved = edit(write_model(folder, text), folder / "out.onnx", *commands)
+    validate(folder / "out.onnx")
+    return saved
+
+
+def names(values):
+    return [value.name for value in values]
+
+
+def elems(values):
+    return [value.type.tensor_type.elem_type for value in values]
+
+
+def weights(model):
+    return {tensor.name: tensor.data_type for tensor in model.graph.initializer}
+
+
+OLD = """<ir_version: 3, opset_import: ["" : 8]>
+    g (float[2] x, float[2] w = {1, 2}) => (float[2] y) { y = Add(x, w) }"""
+
+
+@pytest.mark.parametrize("command", ["ir 4", "opset 9"])
+def test_leaving_ir_3_takes_weights_out_of_the_inputs(command, tmp_path):
+    saved = convert(tmp_path, OLD, command)
+    assert (saved.ir_version, names(saved.graph.input)) == (4, ["x"])
+
+
+def test_returning_to_ir_3_puts_them_back(tmp_path):
+    assert names(convert(tmp_path, OLD, "ir 8", "ir 3").graph.input) == ["x", "w"]
+    assert_equivalent(tmp_path / "out.onnx", parse(OLD))
+
+
+def with_functions(main, *functions):
+    start = '<domain: "local", opset_import: ["" : 17, "local" : 1, "ai.onnx.ml" : 1]> '
+    header = '<ir_version: 9, opset_import: ["" : 17, "local" : 1]>'
+    return "\n".join([header, main, *(start + function for function in functions)])
+
+
+FUNCTIONS = with_functions(
+    """g (float[N,2] x, bool c) => (float[N,2] y, float[N,2] z) {
+        [first] a = local.outer <slope = 0.25> (x, c)
+        [second] y, z = local.pair(a)
+    }""",
+    """outer <slope> (p, c) => (q) {
+        q = If <then_branch = t () => (r) { r = local.leak <rate: float = @slope> (p) },
+                else_branch = e () => (r) { r = local.leak(p) }> (c)
+    }""",
+    "leak <rate: float = 0.5> (p) => (q) { q = LeakyRelu <alpha: float = @rate> (p) }",
+    "pair (p, low) => (q, r) { q = Clip(p, low) r = Neg(q) }",
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "version", "words"),
+    [
+        ("g (float[2] x) => (float[2] y) { y = Relu(x) }", 7, "`opset 14`"),
+        ("g (float[2] x) => (float[2] y) { y = Relu(x) }", 99, "from 3"),
+        (FUNCTIONS, 8, "'leak' needs 9"),
+        (
+            '<ir_version: 10, opset_import: ["" : 17]> g (int4[2] x) => (int4[2] x) { }',
+            9,
+            "'x' needs 10",
+        ),
+    ],
+    ids=["opset", "unknown", "default", "type"],
+)
+def test_ir_refuses_what_the_content_forbids(text, version, words, tmp_path):
+    assert words in refusal(write_model(tmp_path, text), f"ir {version}")["message"]
+
+
+def test_inline_everything(tmp_path):
+    saved = convert(tmp_path, FUNCTIONS, "inline")
+    assert (len(saved.functions), opsets(saved)) == (0, {"": 17})
+    assert_equivalent(tmp_path / "out.onnx", parse(FUNCTIONS))
+
+
+def test_inline_one_call(tmp_path):
+    saved = convert(tmp_path, FUNCTIONS, "inline first")
+    assert names(saved.functions) == ["leak", "pair"]
+    assert_equivalent(tmp_path / "out.onnx", parse(FUNCTIONS))
+
+
+def test_inline_brings_imports_along(tmp_path):
+    text = with_functions(
+        "g (float[N,2] x) => (float[N,2] y) { y = local.f(x) }",
+        "f (p) => (q) { q = ai.onnx.ml.Binarizer(p) }",
+    )
+    assert opsets(convert(tmp_path, text, "inline")) == {"": 17, "ai.onnx.ml": 1}
+
+
+def test_inline_refuses_recursion_and_explosion(tmp_path):
+    main = "g (float[2] x) => (float[2] y) { y = local.f0(x) }"
+    doubling = [
+        f"f{i} (p) => (q) {{ t = local.f{i + 1}(p) q = local.f{i + 1}(t) }}" for i in range(40)
+    ]
+    for functions, words in (
+        (["f0 (p) => (q) { q = local.f0(p) }"], "recursive"),
+        (doubling, "nodes"),
+    ):
+        path = write_model(tmp_path, with_functions(main, *functions))
+        assert words in refusal(path, "inline")["message"]
+
+
+def assert_same_numbers(path, text, tolerance):
+    """Compares with the original, whatever the types of the interface have become."""
+    original, saved = parse(text), onnx.load(path)
+    types = dict(zip(names(saved.graph.input), elems(saved.graph.input)))
+    for flag in False, True:
+        feeds = random_feeds(original, flag)
+        narrow = {
+            name: data.astype(onnx.helper.tensor_dtype_to_np_dtype(types[name]))
+            for name, data in feeds.items()
+        }
+        expected = execute(original, feeds)
+        actual = {
+            name: data.astype(expected[name].dtype) for name, data in execute(path, narrow).items()
+        }
+        assert_close(actual, expected, tolerance)
+
+
+DENSE = """g (float[N,2] x) => (float[N,2] y, float[N,2] h) <float[2,2] w = {1, 2, 3, 4}> {
+    h = MatMul(x, w)  [soft] s = Softmax(h)  [again] m = MatMul(s, w)
+    shape = Shape(m)  zero = ConstantOfShape(shape)  half = Constant <value_float = 0.5> ()
+    y = Sum(m, zero, half)
+}"""
+LOOP = """g (float[2] x, int64[2] k) => (float[?,2] y, int64[?] steps, int64[2] total) {
+    n = Constant <value_int = 3> ()  t = Constant <value = bool {1}> ()  empty = SequenceEmpty()
+    list, total, steps = Loop <body = b (int64 i, bool c, seq(float[2]) s, int64[2] sum)
+        => (bool d, seq(float[2]) longer, int64[2] more, int64 step) {
+        d = Identity(c)  f = Cast <to = 1> (i)  item = Mul(x, f)  longer = SequenceInsert(s, item)
+        more = Add(sum, k)  step = Identity(i)
+    }> (n, t, empty, k)
+    y = ConcatFromSequence <axis = 0, new_axis = 1> (list)
+}"""
+TWO_TYPES = with_functions(
+    "g (float[2] x, int64[2] k) => (float[2] y, int64[2] z) { y = local.f(x) z = local.f(k) }",
+    "f (p) => (q) { q = Add(p, p) }",
+)
+SIZES = """g (float[1,1,3001] x) => (float[1,1,?] y) <float[3] grow = {1, 1, 1.5}> {
+    s = Shape(x)  f = Cast <to = 1> (s)  m = Mul(f, grow)  r = Floor(m)  t = Cast <to = 7> (r)
+    y = Resize(x, , , t)
+}"""
+INDICES = """g (int64[N,3] ids) => (float[?,2] y, int64[N] best, int64[N,3] hashed)
+    <float[5,2] table = {0,1,2,3,4,5,6,7,8,9}, int64 one = {1}, int64[2] flat = {-1, 2},
+     int64[1] start = {1}, int64[1] end = {9223372036854775807}, int64 big = {5000000000}> {
+    next = Add(ids, one)  rows = Gather(table, next)  all = Reshape(rows, flat)
+    y = Slice(all, start, end)  best = ArgMax <axis = 1, keepdims = 0> (next)
+    [wide] hashed = Mod(big, next)
+}"""
+
+
+@pytest.mark.parametrize("options", ["", "--keep-io"])
+@pytest.mark.parametrize("target", ["float16", "int32"])
+@pytest.mark.parametrize(
+    "text",
+    [DENSE, LOOP, FUNCTIONS, TWO_TYPES, SIZES, INDICES],
+    ids=["dense", "loop", "functions", "two-types", "sizes", "indices"],
+)
+def test_precision_keeps_the_numbers(text, target, options, tmp_path):
+    saved, original = convert(tmp_path, text, f"precision {target} {options}"), parse(text)
+    assert_same_numbers(tmp_path / "out.onnx", text, 1e-2)
+    change = {TensorProto.FLOAT: TensorProto.FLOAT16}
+    if target == "int32":
+        change = {TensorProto.INT64: TensorProto.INT32}
+    for side in "input", "output":
+        before = elems(getattr(original.graph, side))
+        wanted = before if options else [change.get(elem, elem) for elem in before]
+        assert elems(getattr(saved.graph, side)) == wanted
+
+
+def test_half_precision_needs_no_casts(tmp_path):
+    saved = convert(tmp_path, DENSE, "precision float16")
+    assert (weights(saved), operators(saved)) == (
+        {"w": TensorProto.FLOAT16},
+        operators(parse(DENSE)),
+    )
+
+
+def test_excepted_nodes_keep_their_types_and_weights(tmp_path):
+    saved = convert(tmp_path, DENSE, "precision float16 --except soft again")
+    assert sorted(weights(saved).values()) == [TensorProto.FLOAT, TensorProto.FLOAT16]
+    assert operators(saved)["Cast"] == 2
+    assert_same_numbers(tmp_path / "out.onnx", DENSE, 1e-2)
+
+
+def test_excepted_call(tmp_path):
+    convert(tmp_path, FUNCTIONS, "precision float16 --except first")
+    assert_same_numbers(tmp_path / "out.onnx", FUNCTIONS, 1e-2)
+
+
+def test_back_to_float_removes_the_casts(tmp_path):
+    saved = convert(tmp_path, DENSE, "precision float16 --keep-io", "precision float")
+    assert operators(saved) == operators(parse(DENSE))
+    assert_equivalent(tmp_path / "out.onnx", parse(DENSE))
+
+
+def test_double_becomes_float(tmp_path):
+    text = """g (double[2] x, float[2] f) => (double[2] y) <double w = {0.25}> {
+        d = Cast <to = 11> (f)  y = Sum(x, d, w) }"""
+    saved = convert(tmp_path, text, "precision float")
+    assert (operators(saved), weights(saved)) == ({"Sum": 1}, {"w": TensorProto.FLOAT})
+    assert_same_numbers(tmp_path / "out.onnx", text, 1e-6)
+
+
+def test_masks_and_epsilons_are_clamped(tmp_path):
+    text = """g (float[2] x) => (float[2] y) <float mask = {-3.0e38}, float tiny = {1.0e-12}> {
+        m = Mul(x, mask)  d = Add(x, tiny)  y = Div(m, d) }"""
+    done = call(write_model(tmp_path, text), "-c", "precision float16", "-o", tmp_path / "out.onnx")
+    assert "clamped" in done.stderr
+    assert execute(tmp_path / "out.onnx", {"x": np.zeros(2, np.float16)})["y"].tolist() == [0, 0]
+
+
+def test_int32_reports_what_it_keeps(tmp_path):
+    kept = ask(write_model(tmp_path, INDICES), "precision int32")["kept"]
+    assert kept == {"Reshape": 1, "ArgMax": 1, "Mod": 1}
+
+
+def test_sequence_in_both_precisions_is_refused(tmp_path):
+    error = refusal(write_model(tmp_path, LOOP), "precision float16 --except y")
+    assert "'list'" in error["message"]
+
+
+IMAGE = """g (float[N,3,4,5] x) => (float[N,3,4,5] y, float[N,3,4,5] z, float[N,3] flat) {
+    y = Relu(x)  z = Add(x, y)  flat = ReduceMax <axes = [2, 3], keepdims = 0> (z) }"""
+
+
+def test_layout_of_an_input_and_an_output(tmp_path):
+    convert(tmp_path, IMAGE, "layout x nhwc", "layout y nhwc")
+    feeds = random_feeds(parse(IMAGE))
+    expected = execute(parse(IMAGE), feeds)
+    expected["y"] = expected["y"].transpose(0, 2, 3, 1)
+    assert_close(execute(tmp_path / "out.onnx", {"x": feeds["x"].transpose(0, 2, 3, 1)}), expected)
+
+
+def test_layout_there_and_back(tmp_path):
+    convert(tmp_path, IMAGE, "layout x nhwc", "layout x nchw", "layout z nchw", "layout z nhwc")
+    assert_equivalent(tmp_path / "out.onnx", parse(IMAGE))
+
+
+def test_layout_needs_an_image_at_the_interface(tmp_path):
+    path = write_model(tmp_path, IMAGE)
+    assert "a channel" in refusal(path, "layout flat nhwc")["message"]
+    assert "no input or output" in refusal(path, "output remove y", "layout y nhwc")["message"]

@@ -1,0 +1,257 @@
+"""Opset conversion: the onnx package's operator cases, and the changes that they do not reach."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from harness import (
+    ask,
+    assert_close,
+    assert_equivalent,
+    call,
+    edit,
+    execute,
+    operators,
+    opsets,
+    parse,
+    refusal,
+    validate,
+    write_model,
+)
+from opset_trials import all_trials, judge
+
+NEWEST_IN_RUNTIME = 28
+
+
+@pytest.mark.parametrize(("opset", "share"), [(11, 0), (13, 0), (18, 0), (NEWEST_IN_RUNTIME, 0)])
+def test_operator_cases_convert_or_are_refused(opset, share, tmp_path):
+    verdicts = {trial.name: judge(trial, opset, tmp_path) for trial in all_trials()}
+    assert {name: text for name, text in verdicts.items() if text.startswith("wrong")} == {}
+    counts = Counter(text.split(":")[0] for text in verdicts.values())
+    print(opset, dict(counts))
+    assert counts["converted"] >= share * len(verdicts)
+
+
+def model(opset, inputs, outputs, body, values=""):
+    return f"""<ir_version: 10, opset_import: ["" : {opset}]>
+        g ({inputs}) => ({outputs}) {f"<{values}>" if values else ""} {{ {body} }}"""
+
+
+def unary(opset, body, values="", shape="N,4,5,6", result="?,?,?,?"):
+    return model(opset, f"float[{shape}] x", f"float[{result}] y", body, values)
+
+
+def resize(opset, attributes, operands, values):
+    return unary(opset, f"y = Resize <{attributes}> (x, {operands})", values)
+
+
+POOL = "kernel_shape = [2, 2], strides = [3, 2], pads = [0, 1, 1, 1], ceil_mode = 1"
+NEAREST = 'mode = "nearest"'
+
+# Each model, and the opsets at which it must compute the same.
+CHANGES = {
+    "softmax over trailing axes": (unary(11, "y = Softmax(x)"), [7, 13, 21]),
+    "softmax over one axis": (unary(13, "y = LogSoftmax <axis = -3> (x)"), [7, 12]),
+    "hardmax": (unary(12, "y = Hardmax <axis = -2> (x)"), [9, 13]),
+    "clip bounds": (unary(7, "y = Clip <max = 0.5> (x)"), [11, 21]),
+    "clip inputs": (unary(13, "m = ReduceMean <keepdims = 0> (x) y = Clip(x, m)"), [8, 10]),
+    "pad": (unary(7, "y = Pad <pads = [0,0,1,0, 0,2,0,1], value = 3.0> (x)"), [11, 19]),
+    "pad axes": (
+        unary(18, "y = Pad(x, p, v, a)", "int64[2] p = {1,2}, float v = {4}, int64[1] a = {-2}"),
+        [7, 13],
+    ),
+    "slice": (unary(7, "y = Slice <starts = [1], ends = [-1], axes = [2]> (x)"), [10, 21]),
+    "upsample": (unary(7, "y = Upsample <scales = [1.0, 1.0, 1.5, 2.0]> (x)"), [9, 10, 11, 19]),
+    "linear upsample": (
+        unary(9, 'y = Upsample <mode = "linear"> (x, s)', "float[4] s = {1, 1, 2, 3}"),
+        [7, 13],
+    ),
+    "resize shrinks": (resize(10, NEAREST, "s", "float[4] s = {1, 1, 0.7, 0.6}"), [11, 18]),
+    "resize does both": (resize(10, NEAREST, "s", "float[4] s = {1, 1, 0.7, 1.7}"), [11, 18]),
+    "resize doubles": (resize(19, NEAREST, ", s", "float[4] s = {1, 1, 2, 3}"), [7, 10, 11]),
+    "resize axes": (
+        resize(19, 'mode = "linear", axes = [3, 2]', ", , s", "int64[2] s = {9, 3}"),
+        [11, 13],
+    ),
+    "resize as tensorflow": (
+        resize(
+            11,
+            'coordinate_transformation_mode = "tf_half_pixel_for_nn", nearest_mode = "floor"',
+            "e, s",
+            "float[0] e = {}, float[4] s = {1, 1, 0.5, 1.5}",
+        ),
+        [13],
+    ),
+    "max pool rounding up": (unary(22, f"y = MaxPool <{POOL}> (x)"), [7, 21]),
+    "average pool rounding up": (unary(22, f"y = AveragePool <{POOL}> (x)"), [7, 18]),
+    "uneven split": (
+        model(
+            18,
+            "float[N,M] x",
+            "float[N,?] y, float[N,?] z",
+            "w = Concat <axis = 1> (x, x, x) y, z = Split <axis = -1, num_outputs = 2> (w)",
+        ),
+        [10, 13],
+    ),
+    "even split": (unary(11, "y, z = Split <axis = 1> (x)"), [7, 18]),
+    "depth to space": (
+        unary(13, 'y = DepthToSpace <blocksize = 2, mode = "CRD"> (x)', shape="N,12,2,3"),
+        [7],
+    ),
+    "integer extremes": (
+        model(
+            14,
+            "int64[N] a, int64[N] b",
+            "int64[N] y",
+            "m = Max(a, b, big) n = Sub(m, big) o = Min(n, a) y = Clip(o, low)",
+            "int64 big = {9007199254740993}, int64 low = {-1}",
+        ),
+        [9, 11],
+    ),
+    "comparisons with nan": (
+        model(
+            16,
+            "float[N,4] x",
+            "bool[N,4] y, bool[N,4] z",
+            "r = Sqrt(x) y = GreaterOrEqual(r, x) z = Equal(r, r)",
+        ),
+        [9, 11],
+    ),
+    "top k": (
+        unary(11, "y, i = TopK <largest = 0, axis = -2> (x, k)", "int64[1] k = {2}"),
+        [7, 10],
+    ),
+    "dropout": (unary(7, "y = Dropout <ratio = 0.2> (x)"), [12, 22]),
+    "constants": (
+        unary(
+            17,
+            "s = Shape <start = -2> (x) c = ConstantOfShape <value = float[1] {2}> (s) "
+            "t = Constant <value_ints = [0, 2, 10, 6]> () m = Mul(x, c) y = Reshape(m, t)",
+        ),
+        [8, 11],
+    ),
+    "branches": (
+        model(
+            11,
+            "float[N,3] x, bool c",
+            "float[N,?] y",
+            """y = If <then_branch = t () => (float[N,1] a) { a = ReduceSum <axes = [1]> (x) },
+                else_branch = e () => (float[N,1] b) { b = ReduceMax <axes = [-1]> (x) }> (c)""",
+        ),
+        [9, 18],
+    ),
+    "decomposition": (
+        unary(20, "n = LayerNormalization(x, s) y = Gelu(n)", "float[6] s = {1, 2, 3, 4, 5, 6}"),
+        [9, 13],
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "targets"), CHANGES.values(), ids=CHANGES)
+def test_numbers_stay(text, targets, tmp_path):
+    source, target = write_model(tmp_path, text), tmp_path / "out.onnx"
+    for opset in targets:
+        assert opsets(edit(source, target, f"opset {opset}")) == {"": opset}
+        assert_equivalent(target, parse(text))
+
+
+def with_function(opset, function, calls):
+    return f"""<ir_version: 9, opset_import: ["" : {opset}, "local" : 1]>
+        g (float[N,3,4] x) => (float[?,?,?] y) {{ {calls} }}
+        <domain: "local", opset_import: ["" : {opset}]> {function}"""
+
+
+def test_attribute_of_a_function_becomes_an_input(tmp_path):
+    text = with_function(
+        17,
+        "f <over> (p) => (q) { q = ReduceMax <axes: ints = @over> (p) }",
+        "a = local.f <over = [1]> (x) y = local.f <over = [2]> (a)",
+    )
+    saved = edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 18")
+    assert operators(saved) == {"local.f": 2}
+    assert_equivalent(tmp_path / "out.onnx", parse(text))
+
+
+def test_function_that_converts_only_for_each_call_is_inlined(tmp_path):
+    text = with_function(
+        13,
+        "f <at> (p) => (q) { q = Softmax <axis: int = @at> (p) }",
+        "a = local.f <at = 1> (x) y = local.f(a)",
+    )
+    saved = edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 12")
+    assert (len(saved.functions), opsets(saved)) == (0, {"": 12})
+    assert_equivalent(tmp_path / "out.onnx", parse(text))
+
+
+@pytest.mark.parametrize("opset", [11, 18, 21])
+@pytest.mark.parametrize("channels", ["4", "C"])
+def test_group_norm_scales_each_group_at_18(opset, channels, tmp_path):
+    scales = "float[2] s = {1, 2}, float[2] b = {3, 4}"
+    text = unary(
+        18, "y = GroupNormalization <num_groups = 2> (x, s, b)", scales, f"2,{channels},3", "2,?,3"
+    )
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", f"opset {opset}")
+    validate(tmp_path / "out.onnx")
+    x = np.random.default_rng(0).standard_normal((2, 4, 3)).astype(np.float32)
+    groups = x.reshape(2, 2, 6)
+    normal = (groups - groups.mean(2, keepdims=True)) / np.sqrt(groups.var(2, keepdims=True) + 1e-5)
+    expected = (normal * [[1], [2]] + [[3], [4]]).reshape(x.shape).astype(np.float32)
+    assert_close(execute(tmp_path / "out.onnx", {"x": x}), {"y": expected})
+
+
+def test_reshape_to_a_size_that_the_data_makes_zero(tmp_path):
+    body = "i = NonZero(x) n = Shape <start = 1> (i) t = Concat <axis = 0> (n, two) y = Reshape <allowzero = 1> (i, t)"
+    text = model(15, "float[2,2] x", "int64[?,2] y", body, "int64[1] two = {2}")
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 13")
+    for x in np.zeros((2, 2), np.float32), np.eye(2, dtype=np.float32):
+        assert_close(execute(tmp_path / "out.onnx", {"x": x}), execute(parse(text), {"x": x}))
+
+
+def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):
+    body = "n = Shape <start = 1> (x) t = Concat <axis = 0> (n, two) y = Reshape <allowzero = 1> (x, t)"
+    text = model(15, "float[2,N] x", "float[N,2] y", body, "int64[1] two = {2}")
+    assert "size of 0" in call(write_model(tmp_path, text), "-c", "opset 13").stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["opset 18 --on y a", "opset 18 --from 11 --on y a", "opset 18 --from 11", "opset 18"],
+)
+def test_stamped_opset_is_repaired(command, tmp_path):
+    body = "a = Unsqueeze <axes = [0]> (x) y = ReduceMean <axes = [1], keepdims = 0> (a)"
+    edit(write_model(tmp_path, unary(18, body)), tmp_path / "out.onnx", command)
+    assert_equivalent(tmp_path / "out.onnx", parse(unary(11, body)))
+
+
+def test_scatter_becomes_its_successor(tmp_path):
+    body, values = "y = Scatter(x, i, u)", "int64[1,1,1,1] i = {1}, float[1,1,1,1] u = {9}"
+    edit(write_model(tmp_path, unary(13, body, values)), tmp_path / "out.onnx", "opset 13 --on y")
+    assert_equivalent(tmp_path / "out.onnx", parse(unary(10, body, values)))
+
+
+def test_unknown_operator_is_left_alone(tmp_path):
+    path = write_model(tmp_path, unary(17, "a = Plugin <axes = [1]> (x) y = Relu(a)"))
+    node = ask(path, "opset 21", "nodes op:Plugin")["nodes"][0]
+    assert (node["inputs"], list(node["attributes"])) == (["x"], ["axes"])
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("opset 12", "ReduceSum node 'total'"),
+        ("opset 6", "from 7"),
+        ("opset 99", "from 7"),
+        ("opset 18 --on total", "which is 13"),
+        ("opset 13 --from 0", "--from"),
+    ],
+)
+def test_refusal(command, words, tmp_path):
+    text = model(13, "float[2,3] x, int64[1] a", "float[?,?] y", "[total] y = ReduceSum(x, a)")
+    assert words in refusal(write_model(tmp_path, text), command)["message"]
+
+
+def test_undo_restores_the_bytes(tmp_path):
+    source = write_model(tmp_path, CHANGES["decomposition"][0])
+    edit(source, tmp_path / "out.onnx", "opset 9", "opset 23", "undo 2")
+    assert (tmp_path / "out.onnx").read_bytes() == source.read_bytes()
