@@ -2,7 +2,6 @@
 
 from random import Random
 
-import onnx
 import pytest
 
 from harness import ask, parse, write_model
@@ -161,11 +160,8 @@ def test_damage_to_subgraphs_and_functions(tmp_path):
         path = write_model(tmp_path, mutant)
         complaint = checker_complaint(path) or runtime_complaint(path)
         found = errors(path)
-        # The runtime drops Constant nodes before it compares names, and lacks custom operators.
-        if name not in ("share_node_name", "change_domain"):
-            assert bool(found) == bool(complaint), (
-                name,
-                found,
-                complaint,
-                onnx.printer.to_text(mutant),
-            )
+        if complaint and not found:
+            assert [problem["id"] for problem in ask(path, "check")["problems"]] == ["custom-op"]
+        # Both let a Loop's stored shapes pass, and the runtime ignores the names of Constant nodes.
+        if not complaint:
+            assert {error["id"] for error in found} <= {"stale-shape", "duplicate-name"}, name

@@ -119,9 +119,29 @@ static void check_arity(Checker *checker, Node *node, const Schema *schema, Seve
     }
 }
 
+/* Whether a function's body reads this input where it cannot be omitted. */
+static bool is_needed(Checker *checker, const Value *input)
+{
+    EACH_USE (use, input) {
+        if (!use->node)
+            return true;
+        const Schema *schema =
+            schema_cached(&checker->schemas, use->node->kind, node_opset(use->node));
+        const Formal *formal = schema ? schema_input(schema, use_index(use)) : NULL;
+        if (formal && formal->option != FORMAL_OPTIONAL)
+            return true;
+    }
+    return false;
+}
+
 static void check_call(Checker *checker, Node *node, const Function *function)
 {
     const Graph *body = function->body;
+    for (size_t i = 0; i < body->inputs.count; i++)
+        if (!node_input(node, i) && is_needed(checker, body->inputs.items[i]))
+            NODE_ERROR(checker, node, "bad-arity",
+                       "input %zu (%.*s) is required but omitted; use `connect`", i,
+                       STR_ARG(body->inputs.items[i]->name));
     if (node->inputs.count > body->inputs.count || node->outputs.count > body->outputs.count)
         NODE_ERROR(checker, node, "bad-arity",
                    "it has %zu inputs and %zu outputs, but its function has %zu and %zu",
