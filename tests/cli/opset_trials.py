@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,7 @@ class Trial:
     atol: float
 
     def matches(self, actual: Any, expected: Any) -> bool:
-        if isinstance(expected, list):
+        if isinstance(expected, list) and isinstance(actual, list):
             return len(actual) == len(expected) and all(map(self.matches, actual, expected))
         if expected is None or actual is None:
             return actual is expected
@@ -60,7 +61,7 @@ def plain(data: Any) -> Any:
 
 @functools.cache
 def all_trials() -> list[Trial]:
-    """The cases of the default domain, without those that spell out another's function body."""
+    """The default domain's cases, but for random ones and those that spell out a function body."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from onnx.backend.test.case.node import collect_testcases
@@ -68,7 +69,7 @@ def all_trials() -> list[Trial]:
         cases = collect_testcases(None)
     trials = []
     for case in cases:
-        if "_expanded" in case.name or set(opsets(case.model)) != {""}:
+        if re.search("_expanded|bernoulli", case.name) or set(opsets(case.model)) != {""}:
             continue
         inputs, outputs = case.data_sets[0]
         feeds = {value.name: plain(data) for value, data in zip(case.model.graph.input, inputs)}
@@ -105,12 +106,15 @@ def judge_numbers(trial: Trial, converted: onnx.ModelProto) -> str:
         if not isinstance(before, str) and not trial.matches(before, trial.expected):
             return "unjudged"
         return "wrong: other numbers"
-    if not isinstance(before, str) and "NOT_IMPLEMENTED" not in results:
+    if not isinstance(before, str):
         return f"wrong: {results}"
     reference = run_reference(converted, trial.feeds)
     if reference is None:
         return "unjudged"
-    return "converted" if trial.matches(reference, trial.expected) else "wrong: by the reference"
+    if trial.matches(reference, trial.expected):
+        return "converted"
+    before = run_reference(trial.model, trial.feeds)
+    return "wrong: by the reference" if trial.matches(before, trial.expected) else "unjudged"
 
 
 def judge(trial: Trial, opset: int, folder: Path) -> str:

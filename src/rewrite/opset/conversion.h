@@ -111,6 +111,8 @@ void convert_replace(Conversion *c, ValueList results);
 
 /* Building. */
 IntList convert_new_ints(Conversion *c, size_t count, int64_t fill); /* Empty on failure. */
+/* The `perm` that swaps an axis with the last one. */
+IntList convert_swapped_axes(Conversion *c, int64_t rank, int64_t axis);
 Value *convert_constant(Conversion *c, IntList values);
 Value *convert_reals(Conversion *c, ElemType elem, const double *values, size_t count);
 Value *convert_transpose(Conversion *c, Value *input, IntList perm);

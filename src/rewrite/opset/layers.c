@@ -53,9 +53,7 @@ static void softmax_down(Conversion *c)
     axis = convert_axis(c, axis, 0);
     if (axis > last)
         convert_refuse(c, "its axis is beyond the rank of its input");
-    IntList swap = convert_new_ints(c, (size_t)(last + 1), 0);
-    for (int64_t i = 0; i < (int64_t)swap.count; i++)
-        swap.items[i] = i == axis ? last : i == last ? axis : i;
+    IntList swap = convert_swapped_axes(c, last + 1, axis);
     convert_wrap_input(c, 0, convert_transpose(c, convert_input(c, 0), swap));
     convert_set_int(c, "axis", last);
     Intercept result = convert_intercept(c, 0);
@@ -182,6 +180,18 @@ static void group_norm_up(Conversion *c)
         convert_set_int(c, "stash_type", ELEM_DOUBLE);
 }
 
+/* The checker cannot expand version 13 unless the axes are spelled out. */
+static void mean_variance_up(Conversion *c)
+{
+    if (!node_attribute(c->node, "axes"))
+        convert_set_ints(c, "axes", INTS(0, 2, 3));
+}
+
+static void mean_variance_down(Conversion *c)
+{
+    convert_refuse(c, "runtimes leave out its epsilon below opset 29");
+}
+
 static void drop_mask(Conversion *c)
 {
     convert_keep_outputs(c, 1);
@@ -256,6 +266,7 @@ const Step layer_steps[] = {
     {10, "MaxPool", NULL, drop_plain_dilations},
     {12, "Dropout", dropout_up, dropout_down},
     {13, SOFTMAXES, softmax_up, softmax_down},
+    {13, "MeanVarianceNormalization", mean_variance_up, NULL},
     {14, "BatchNormalization", batch_norm_up, NULL},
     {14, "GRU LSTM RNN", NULL, recurrent_down},
     {18, "LpPool", NULL, drop_plain_dilations},
@@ -263,5 +274,6 @@ const Step layer_steps[] = {
     {21, "GroupNormalization", group_norm_up, NULL},
     {22, "AveragePool LpPool MaxPool", NULL, last_window_down},
     {24, "Attention", NULL, attention_mask_down},
+    {29, "MeanVarianceNormalization", NULL, mean_variance_down},
     {0},
 };

@@ -82,6 +82,8 @@ static void clip_down(Conversion *c)
     bool constant = true;
     for (size_t i = 0; i < 2; i++)
         constant &= !convert_input(c, i + 1) || convert_get_float(c, i + 1, &bounds[i]);
+    if (convert_input(c, 1) && convert_input(c, 2) && bounds[0] > bounds[1])
+        bounds[0] = bounds[1];
     if (constant) {
         for (size_t i = 0; i < 2; i++)
             if (convert_input(c, i + 1))
@@ -154,10 +156,19 @@ static void pow_down(Conversion *c)
     convert_replace(c, VALUES(base == common ? power : build_cast(&c->b, power, base)));
 }
 
+/* Below 28, the remainder of floats has the sign of the dividend only. */
 static void mod_down(Conversion *c)
 {
-    if (!convert_int(c, "fmod", 0) && elem_is_float(convert_elem(c, 0)))
-        convert_refuse(c, "floats with fmod=0 need opset 28");
+    if (convert_int(c, "fmod", 0) || !elem_is_float(convert_elem(c, 0)))
+        return;
+    Value *divisor = convert_input(c, 1);
+    convert_set_int(c, "fmod", 1);
+    Intercept rest = convert_intercept(c, 0);
+    Value *sign = BUILD(&c->b, "Sign", rest.inner);
+    Value *signs = BUILD(&c->b, "Mul", sign, BUILD(&c->b, "Sign", divisor));
+    Value *opposed = BUILD(&c->b, "Less", signs, build_scalar(&c->b, convert_elem(c, 0), 0));
+    Value *floored = BUILD(&c->b, "Add", rest.inner, divisor);
+    convert_deliver(c, rest, BUILD(&c->b, "Where", opposed, floored, rest.inner));
 }
 
 static void gemm_bias_down(Conversion *c)
@@ -166,10 +177,32 @@ static void gemm_bias_down(Conversion *c)
         convert_set_input(c, 2, build_scalar(&c->b, convert_elem(c, 0), 0));
 }
 
+static Value *build_scaled(Conversion *c, Value *value, const char *attribute)
+{
+    float factor = convert_float(c, attribute, 1);
+    if (factor == 1)
+        return value;
+    if (!elem_is_float(convert_elem(c, 0)))
+        convert_refuse(c, "its %s on integers has no equivalent there", attribute);
+    return BUILD(&c->b, "Mul", value, build_scalar(&c->b, convert_elem(c, 0), factor));
+}
+
+/* Below 29, Gemm takes matrices only. */
 static void gemm_rank_down(Conversion *c)
 {
-    if (convert_rank(c, 0) != 2)
-        convert_refuse(c, "a first input that is no matrix needs opset 29");
+    int64_t rank = convert_rank(c, 0);
+    if (rank == 2)
+        return;
+    Value *left = convert_input(c, 0);
+    Value *right = convert_input(c, 1);
+    if (convert_int(c, "transA", 0) && rank > 2)
+        left = convert_transpose(c, left, convert_swapped_axes(c, rank, rank - 2));
+    if (convert_int(c, "transB", 0))
+        right = convert_transpose(c, right, INTS(1, 0));
+    Value *result = build_scaled(c, BUILD(&c->b, "MatMul", left, right), "alpha");
+    if (convert_input(c, 2) && convert_float(c, "beta", 1) != 0)
+        result = BUILD(&c->b, "Add", result, build_scaled(c, convert_input(c, 2), "beta"));
+    convert_replace(c, VALUES(result));
 }
 
 static void hamming_up(Conversion *c)

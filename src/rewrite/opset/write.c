@@ -226,6 +226,14 @@ IntList convert_new_ints(Conversion *c, size_t count, int64_t fill)
     return (IntList){items, items ? count : 0, 0};
 }
 
+IntList convert_swapped_axes(Conversion *c, int64_t rank, int64_t axis)
+{
+    IntList perm = convert_new_ints(c, (size_t)rank, axis);
+    for (int64_t i = 0; i + 1 < (int64_t)perm.count; i++)
+        perm.items[i] = i == axis ? rank - 1 : i;
+    return perm;
+}
+
 Value *convert_constant(Conversion *c, IntList values)
 {
     Buffer key = {.arena = c->edit->scratch};
