@@ -1,6 +1,8 @@
-"""Keeps every test away from the user's own files and from ONNX Runtime's telemetry."""
+"""Keeps tests away from the user's files and from telemetry, and builds the libraries they load."""
 
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -15,3 +17,19 @@ def private_folders(
     home = tmp_path_factory.getbasetemp()
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+
+
+def build_library(name: str, folder: Path) -> Path:
+    source, library = Path(__file__).parent / "runtime" / f"{name}.c", folder / f"{name}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture(scope="session")
+def custom_ops(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return build_library("custom_ops", tmp_path_factory.mktemp("library"))
+
+
+@pytest.fixture(scope="session")
+def ancient_runtime(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return build_library("ancient_runtime", tmp_path_factory.mktemp("library"))

@@ -5,6 +5,11 @@
 #include "base/map.h"
 #include "shape/facts.h"
 
+enum {
+    IMAGE_STRIDE = 32, /* What convolutional networks commonly divide a side by. */
+    LARGEST_CHOICE = 1 << 20,
+};
+
 typedef enum {
     PIN_NONE,
     PIN_ASKED, /* The user named the symbol. */
@@ -23,7 +28,7 @@ typedef struct {
     const Facts *facts;
     LIST(Size *) items;
     PointerMap by_leaf;
-    RequirementList demands; /* From pinning what is no bare symbol. */
+    RequirementList demands; /* Beyond those of the nodes. */
 } Sizes;
 
 /* Starts from small guesses. The facts must be up to date. */

@@ -1,0 +1,153 @@
+"""The verify command: what it accepts, what it catches, and where it points."""
+
+import numpy as np
+import pytest
+
+from harness import ask, call, refusal, write_model
+
+pytestmark = pytest.mark.runtime
+
+CHAIN = """g (float[N,4] x, float[4] s) => (float[N,4] y) <float[4] w = {1, 2, 3, 4}> {
+    a = Mul(x, w)  b = Relu(a)  c = Add(b, s)  d = Tanh(c)  y = Sub(d, b) }"""
+BRANCHES = """g (float[3] x, bool c) => (float[3] y) {
+    a = Exp(x)
+    y = If(c) <then_branch = t () => (float[3] p) { m = Neg(a)  p = Sin(m) },
+               else_branch = e () => (float[3] q) { q = Cos(a) }> }"""
+
+
+def first_difference(path, *commands, **options):
+    reply = ask(path, *commands, status=(0, 1), **options)
+    assert reply["ok"], reply
+    assert reply["equal"] == (reply["first_difference"] is None)
+    return reply["first_difference"]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        "info",
+        "rename value x image; rename value y out; rename dim N batch",
+        "rename value x t; rename value s x; rename value t s",
+        "cut --to c",
+        "cut --from b --to d",
+        "cut --from c; rename value c features; dim N=5",
+        "cut --from w",
+        "output add b",
+        "dim N=3",
+        "const s 'float[4] {4, 3, 2, 1}'",
+        "cast x y double",
+        "precision float16",
+    ],
+)
+def test_edits_that_keep_the_numbers_pass(tmp_path, edits):
+    assert first_difference(write_model(tmp_path, CHAIN), *edits.split("; "), "verify") is None
+
+
+@pytest.mark.parametrize(
+    ("edits", "value"),
+    [
+        ("optype b Abs", "b"),
+        ("optype d Sigmoid; rename value d gate", "gate"),
+        ("const w 'float[4] {1, 2, 3, 4.01}'", "a"),
+        ("delete d", "y"),
+        ("insert y Neg", "y"),
+        ("insert x Neg", "a"),
+        ("cut --from b; optype c Sub", "c"),
+        ("connect y 1 a", "y"),
+    ],
+)
+def test_a_change_is_traced_to_its_first_value(tmp_path, edits, value):
+    assert first_difference(write_model(tmp_path, CHAIN), *edits.split("; "), "verify") == value
+
+
+def test_a_difference_stops_the_run_before_saving(tmp_path):
+    path, target = write_model(tmp_path, CHAIN), tmp_path / "out.onnx"
+    done = call(path, "-c", "optype b Abs", "-c", "verify", "-o", target)
+    assert done.returncode == 1 and not target.exists()
+    assert call(path, "-c", "verify", "-o", target).returncode == 0 and target.exists()
+
+
+def test_a_change_that_a_batch_of_one_would_hide(tmp_path):
+    text = "g (float[N,4] x) => (float[N,4] y) { y = ReduceMax<axes = [0]>(x) }"
+    assert first_difference(write_model(tmp_path, text), "optype y ReduceMin", "verify") == "y"
+
+
+def test_tiny_results_are_compared_at_their_own_scale(tmp_path):
+    text = "g (float[9] x) => (float[9] y) <float k = {1e-12}> { a = Mul(x, k)  y = Neg(a) }"
+    assert first_difference(write_model(tmp_path, text), "optype y Abs", "verify") == "y"
+
+
+@pytest.mark.parametrize("node", ["p", "q"])
+def test_both_branches_are_tried(tmp_path, node):
+    assert first_difference(write_model(tmp_path, BRANCHES), f"optype {node} Tan", "verify") == "y"
+
+
+def test_a_cut_out_of_a_subgraph(tmp_path):
+    path = write_model(tmp_path, BRANCHES)
+    assert first_difference(path, "cut --from m --to p", "verify") is None
+    assert first_difference(path, "cut --to p", "optype m Abs", "verify") == "m"
+
+
+def test_a_cut_after_an_operator_that_cannot_run(tmp_path):
+    text = """<ir_version: 8, opset_import: ["" : 17, "test" : 1]>
+        g (float[3] x) => (float[3] y) <float[3] a> { a = test.Unknown(x)  y = Neg(a) }"""
+    path = write_model(tmp_path, text)
+    assert first_difference(path, "cut --from a", "verify") is None
+    assert first_difference(path, "cut --from a", "optype y Abs", "verify") == "y"
+    assert "the file as opened" in refusal(path, "verify")["message"]
+
+
+def test_another_model_is_paired_by_name_or_place(tmp_path):
+    path = write_model(tmp_path, CHAIN)
+    write_model(tmp_path, CHAIN.replace("Tanh", "Sigmoid"), "changed.onnx")
+    write_model(tmp_path, CHAIN.replace("x", "image").replace("y", "out"), "renamed.onnx")
+    part = "g (float[N,4] c) => (float[N,4] d) { d = Tanh(c) }"
+    write_model(tmp_path, part, "part.onnx")
+    write_model(tmp_path, part.replace("Tanh", "Sin"), "wrong-part.onnx")
+    for other, value in {"changed": "d", "renamed": None, "part": None, "wrong-part": "d"}.items():
+        assert first_difference(path, f"verify {other}.onnx", cwd=tmp_path) == value, other
+
+
+@pytest.mark.parametrize(
+    ("expected", "options", "equal", "error"),
+    [
+        ([1, np.nan, np.inf], "", True, 0),
+        ([1.25, np.nan, np.inf], "", False, 0.25),
+        ([1.25, np.nan, np.inf], "--atol 0.3", True, 0.25),
+        ([1.25, np.nan, np.inf], "--rtol 0.21 --atol 0", True, 0.25),
+        ([1.25, np.nan, np.inf], "--rtol 0.19 --atol 0", False, 0.25),
+        ([1, 0, np.inf], "--atol 9", False, "inf"),
+        ([1, np.nan, -np.inf], "--rtol 1", False, "inf"),
+        ([[1, np.nan, np.inf]], "", False, "inf"),
+    ],
+)
+def test_arrays_and_tolerances(tmp_path, expected, options, equal, error):
+    path = write_model(tmp_path, "g (float[3] x) => (float[3] y) { y = Abs(x) }")
+    np.save(tmp_path / "x.npy", np.float32([-1, np.nan, -np.inf]))
+    np.save(tmp_path / "y.npy", np.float32(expected))
+    command = f"verify --input x=x.npy --expect y=y.npy {options}"
+    reply = ask(path, command, status=(0 if equal else 1,), cwd=tmp_path)
+    assert (reply["equal"], reply["max_abs_error"]) == (equal, error)
+
+
+def test_large_integers_are_compared_exactly(tmp_path):
+    path = write_model(tmp_path, "g (int64[1] x) => (int64[1] y) { y = Identity(x) }")
+    np.save(tmp_path / "x.npy", np.int64([2**60]))
+    np.save(tmp_path / "y.npy", np.int64([2**60 + 1]))
+    assert first_difference(path, "verify --input x=x.npy --expect y=y.npy", cwd=tmp_path) == "y"
+
+
+def test_given_inputs_follow_a_rename_and_a_cut(tmp_path):
+    path = write_model(tmp_path, CHAIN)
+    np.save(tmp_path / "positive.npy", np.ones((2, 4), np.float32))
+    for edits, name in ((["rename value x image"], "image"), (["cut --from a"], "a")):
+        verify = f"verify --input {name}=positive.npy"
+        assert first_difference(path, *edits, "optype b Abs", verify, cwd=tmp_path) is None
+
+
+def test_what_cannot_be_compared_is_refused(tmp_path):
+    path = write_model(tmp_path, CHAIN)
+    assert "no output" in refusal(path, "add 'z = Neg(x)'", "cut --to z", "verify")["message"]
+    write_model(tmp_path, CHAIN.replace("4]", "1]").replace(", 2, 3, 4", ""), "narrow.onnx")
+    assert "'x'" in refusal(path, "verify narrow.onnx", cwd=tmp_path)["message"]
+    assert refusal(path, "verify --rtol -1")["code"] == "usage"
