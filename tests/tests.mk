@@ -41,3 +41,9 @@ unit-plain: $(UNIT_PROGRAMS)
 
 sanitize: ## build the program with sanitizers, as build/sanitize/onnxed
 	+$(SANITIZED) $(BUILD)/sanitize/onnxed
+
+.PHONY: bench
+bench: ## time onnxed beside its peers; BENCH='--only nodes' narrows it
+	$(PACKAGES) build bench
+	+@$(PARALLEL) all $(VENV)/installed
+	ONNXED=$(BUILD)/onnxed $(VENV)/bin/python -B tests/bench/bench.py $(BENCH)

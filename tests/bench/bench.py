@@ -1,0 +1,206 @@
+"""Times onnxed beside its peers, as whole processes that take turns, and prints the ratios.
+
+A ratio is the median over the rounds, after one round that is not counted. Memory is the peak
+resident size that GNU time reports. The full run needs 11 GiB of disk under TMPDIR.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import keys
+import models
+
+PROGRAM = str(Path(os.environ.get("ONNXED", "build/onnxed")).resolve())
+
+Command = list[str]
+
+
+@dataclass
+class Row:
+    work: str
+    value: float
+    unit: str
+    detail: str
+    at_least: float = 0
+    at_most: float = 0
+
+    def holds(self) -> bool:
+        return self.value <= self.at_most if self.at_most else self.value >= self.at_least
+
+    def __str__(self) -> str:
+        target = f"<= {self.at_most:g}" if self.at_most else f">= {self.at_least:g}"
+        verdict = "ok" if self.holds() else "MISS"
+        figure = f"{self.value:8.2f} {self.unit:5}"
+        return f"{verdict:4} {self.work:58} {figure} {target:7} {self.detail}".rstrip()
+
+
+def onnxed(model: Path, *commands: str, save: Path | None = None) -> Command:
+    words = [word for command in commands for word in ("-c", command)]
+    return [PROGRAM, str(model), *words, *(["-o", str(save)] if save else [])]
+
+
+def python(code: str, *paths: Path) -> Command:
+    return [sys.executable, "-c", "import sys; " + code, *map(str, paths)]
+
+
+def onnx_infers(model: Path) -> Command:
+    code = "import onnx; onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]), data_prop=True)"
+    return python(code, model)
+
+
+def run(command: Command) -> str:
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
+    return done.stderr
+
+
+@dataclass
+class Bench:
+    folder: Path
+    rounds: int
+    shrink: int
+
+    @property
+    def out(self) -> Path:
+        return self.folder / "out.onnx"
+
+    def seconds(self, command: Command) -> float:
+        self.out.unlink(missing_ok=True)  # Neither side pays for freeing the other's file.
+        start = time.perf_counter()
+        run(command)
+        return time.perf_counter() - start
+
+    def ratio(self, work: str, first: Command, second: Command, **target: float) -> Row:
+        pairs = [(self.seconds(first), self.seconds(second)) for _ in range(self.rounds + 1)][1:]
+        a, b = (statistics.median(side) * 1000 for side in zip(*pairs))
+        value = statistics.median(one / other for one, other in pairs)
+        return Row(work, value, "times", f"{a:.1f} ms / {b:.1f} ms", **target)
+
+    def memory(self, work: str, command: Command, at_most: float) -> Row:
+        kibibytes = int(run(["/usr/bin/time", "-f", "%M", *command]).split()[-1])
+        return Row(work, kibibytes / 1024, "MiB", "", at_most=at_most)
+
+    def long_model(self, nodes: int) -> Path:
+        path = self.folder / f"{nodes}.onnx"
+        return path if path.exists() else models.residual(path, self.layers(nodes), 8)
+
+    def layers(self, nodes: int) -> int:
+        return max(nodes // 4 // self.shrink, 50)
+
+
+def weights(bench: Bench) -> Iterator[Row]:
+    model = models.residual(bench.folder / "heavy.onnx", 64, 2048 // bench.shrink)
+    os.sync()
+    check, save = onnxed(model, "check"), onnxed(model, "rename value x input", save=bench.out)
+    copy = ["sh", "-c", 'cp "$1" "$2" && sync "$2"', "sh", str(model), str(bench.out)]
+    yield bench.ratio(
+        "1 GiB: onnx load and infer / open and check", onnx_infers(model), check, at_least=300
+    )
+    yield bench.ratio("1 GiB: edit and save / cp and sync", save, copy, at_most=1.2)
+    yield bench.memory("1 GiB: edit and save", save, 16)
+    model.unlink()
+
+
+def external(bench: Bench) -> Iterator[Row]:
+    model = models.residual_with_external_data(bench.folder / "huge.onnx", 80, 4096 // bench.shrink)
+    cut = f"cut --from {models.layer_value(0, 'd')} --to {models.layer_value(78, 'd')}"
+    yield bench.memory(
+        "5 GiB of external data: cut and save", onnxed(model, cut, save=bench.out), 64
+    )
+    for data in bench.folder.glob("*.data"):
+        data.unlink()
+
+
+def nodes(bench: Bench) -> Iterator[Row]:
+    model = bench.long_model(100_000)
+    check = onnxed(model, "check")
+    work = "100,000 nodes: onnx load and infer / open and check"
+    yield bench.ratio(work, onnx_infers(model), check, at_least=5)
+    yield bench.memory("100,000 nodes: open and check", check, 150)
+
+    script = bench.folder / "edits"
+    layers = [index * bench.layers(100_000) // 500 for index in range(500)]
+    lines = [
+        f"attr {models.layer_value(layer, 'b_node')} perm=1,0,2\n"
+        f"rename value {models.layer_value(layer, 'a_node')} renamed_{index}\n"
+        for index, layer in enumerate(layers)
+    ]
+    script.write_text("".join(lines) + "undo 1000\ncheck\n")
+    edits = [PROGRAM, str(model), "-s", str(script)]
+    yield bench.ratio(
+        "100,000 nodes: with 1,000 edits and undos / without", edits, check, at_most=1.5
+    )
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    def cut(size: int) -> str:
+        first, last = (models.layer_value(bench.layers(size) * n // 4, "d") for n in (1, 3))
+        return f"cut --from {first} --to {last}"
+
+    jobs: dict[str, Callable[[int], Command]] = {
+        "open": lambda size: onnxed(bench.long_model(size), "history"),
+        "open and check": lambda size: onnxed(bench.long_model(size), "check"),
+        "cut and save": lambda size: onnxed(bench.long_model(size), cut(size), save=bench.out),
+        "simplify and save": lambda size: onnxed(
+            bench.long_model(size), "simplify", save=bench.out
+        ),
+    }
+    for work, job in jobs.items():
+        yield bench.ratio(f"100,000 / 10,000 nodes: {work}", job(100_000), job(10_000), at_most=13)
+
+
+def simplify(bench: Bench) -> Iterator[Row]:
+    model = models.swin(bench.folder / "swin.onnx")
+    slim = python("import onnxslim; onnxslim.slim(sys.argv[1], sys.argv[2])", model, bench.out)
+    ours = onnxed(model, "simplify", save=bench.out)
+    yield bench.ratio("Swin: onnxslim / simplify", slim, ours, at_least=50)
+
+
+def screen(bench: Bench) -> Iterator[Row]:
+    steps = 30 * bench.rounds
+    many, few = (keys.scroll(PROGRAM, bench.long_model(size), steps) for size in (100_000, 1_000))
+    detail = f"{many.seconds * 1000:.2f} ms / {few.seconds * 1000:.2f} ms of CPU"
+    yield Row(
+        "100,000 / 1,000 nodes: a key", many.seconds / few.seconds, "times", detail, at_most=2
+    )
+    yield Row("80x24: a scroll step", many.bytes_sent, "bytes", "", at_most=700)
+
+
+GROUPS = {group.__name__: group for group in (weights, external, nodes, scaling, simplify, screen)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--shrink", type=int, default=1, help="to try the script on small models")
+    options = parser.parse_args()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.rounds, options.shrink)
+        for name in options.only:
+            for row in GROUPS[name](bench):
+                print(row, flush=True)
+                rows.append(row)
+    met = sum(row.holds() for row in rows)
+    if options.shrink > 1:
+        print("The models were shrunk, so these figures say nothing about the targets.")
+        return 0
+    print(f"{met} of {len(rows)} targets met")
+    return int(met < len(rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

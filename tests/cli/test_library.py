@@ -1,0 +1,59 @@
+"""libonnxed as a client sees it: its symbols, what it links, and the example."""
+
+import subprocess
+
+import onnx
+import pytest
+
+from harness import BUILD, MODELS, ROOT, operators, validate
+
+pytestmark = pytest.mark.unsanitized
+
+SHARED, STATIC = BUILD / "libonnxed.so", BUILD / "libonnxed.a"
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+def symbols(*words):
+    lines = output_of("nm", "--format=posix", *words).splitlines()
+    return {
+        line.split()[0].split("@")[0]: line.split()[1] for line in lines if line[-1:] not in ":"
+    }
+
+
+@pytest.mark.parametrize("words", [("--dynamic", SHARED), (STATIC,)], ids=["shared", "static"])
+def test_the_exports_are_the_committed_list(words):
+    exported = symbols("--defined-only", "--extern-only", *words)
+    assert sorted(exported) == (ROOT / "src/api/exports.txt").read_text().split()
+
+
+def test_the_shared_library_has_a_soname_and_needs_no_terminal():
+    dynamic = output_of("readelf", "--dynamic", SHARED)
+    assert "[libonnxed.so.0]" in dynamic
+    assert not any(name in dynamic for name in ("curses", "readline", "tinfo"))
+
+
+def test_the_library_never_prints_exits_or_keeps_state():
+    used = symbols("--undefined-only", STATIC)
+    forbidden = {"stdout", "stderr", "printf", "puts", "perror", "exit", "_exit", "abort", "setenv"}
+    assert not forbidden & set(used)
+    sections = [line.split() for line in output_of("size", "-A", STATIC).splitlines()]
+    assert [row for row in sections if row[:1] in ([".data"], [".bss"]) and row[1] != "0"] == []
+
+
+@pytest.mark.parametrize(
+    "libraries",
+    [(SHARED, f"-Wl,-rpath,{BUILD}"), (STATIC, "-lprotobuf-c", "-lm", "-ldl")],
+    ids=["shared", "static"],
+)
+def test_the_example_cuts_a_model(tmp_path, libraries):
+    source, program = ROOT / "tests/library/example.c", tmp_path / "example"
+    strict = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{ROOT}/include")
+    output_of("cc", *strict, "-o", program, source, *libraries)
+    output_of(
+        program, MODELS / "scaled_l2.onnx", tmp_path / "out.onnx", "/stem/stem.3/Conv_output_0"
+    )
+    validate(tmp_path / "out.onnx")
+    assert operators(onnx.load(tmp_path / "out.onnx")) == {"Conv": 2, "Relu": 1}
