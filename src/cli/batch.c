@@ -126,6 +126,7 @@ int batch_run(Shell *shell, const Options *options)
     Batch batch = {.shell = shell, .json = options->json};
     Arena arena = {0};
     shell->read_input = read_standard_input;
+    shell->input_is_piped = !isatty(STDIN_FILENO);
     Status status = run_steps(&batch, &arena, options);
     if (status != STATUS_OK)
         report_failure(&batch.job, status);

@@ -56,7 +56,10 @@ static int open_and_run(Job *job, Shell *shell, const Options *options)
 static int run(Job *job, Shell *shell, int argc, char **argv)
 {
     Options options;
+    Str manual = {0};
     Status status = options_parse(job, argc, argv, &options);
+    if (status == STATUS_OK && options.manual)
+        status = manual_page(job, shell, options.manual, &manual);
     if (status != STATUS_OK) {
         report_failure(job, status);
         return EXIT_USAGE;
@@ -66,12 +69,10 @@ static int run(Job *job, Shell *shell, int argc, char **argv)
         return print(options_help);
     case ACTION_VERSION:
         return print("onnxed " ONNXED_VERSION "\n");
-    case ACTION_MANUAL:
-        return print(manual_page(&job->scratch, shell).data);
     case ACTION_LIST_LESSONS:
         return tui_list_lessons();
     default:
-        return open_and_run(job, shell, &options);
+        return manual.size ? print(manual.data) : open_and_run(job, shell, &options);
     }
 }
 

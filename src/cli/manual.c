@@ -1,7 +1,8 @@
-/* Turns the table of commands into roff, inside the fixed text of data/manual.roff. */
+/* Turns the table of commands and the pitfalls' texts into roff, inside the fixed text in data/. */
 #include "cli/manual.h"
 
 #include "base/embedded.h"
+#include "doctor/pitfall.h"
 
 #include <string.h>
 
@@ -99,16 +100,44 @@ static void add_commands(Buffer *out, const Shell *shell)
     }
 }
 
-Str manual_page(Arena *arena, const Shell *shell)
+static void add_part(Buffer *out, const char *heading, Str text)
 {
-    Buffer page = {.arena = arena};
-    Str rest = embedded_find(embedded_program, STR("manual"))->text;
+    buffer_format(out, ".TP\n.B %s\n", heading);
+    add_filled(out, text);
+}
+
+static Status add_pitfalls(Buffer *out)
+{
+    PitfallList pitfalls;
+    TRY(pitfalls_load(out->arena, &pitfalls));
+    for (size_t i = 0; i < pitfalls.count; i++) {
+        const Pitfall *pitfall = &pitfalls.items[i];
+        buffer_format(out, ".SS %.*s\n", STR_ARG(pitfall->id));
+        add_filled(out, str_format(out->arena, "%.*s. %.*s", STR_ARG(pitfall->title),
+                                   STR_ARG(pitfall->cause)));
+        if (pitfall->messages.count)
+            add_part(out, "You see", pitfall->messages.items[0]);
+        add_part(out, "In the graph", pitfall->graph_fix);
+        add_part(out, "In the source", pitfall->source_fix);
+    }
+    return STATUS_OK;
+}
+
+Status manual_page(Job *job, const Shell *shell, const char *name, Str *page)
+{
+    if (!str_is_one_of(str_from(name), "commands pitfalls"))
+        return FAIL(job, STATUS_USAGE, "--manual takes commands or pitfalls, not '%s'", name);
+    Buffer out = {.arena = &job->scratch};
+    Str rest = embedded_find(embedded_program, str_from(name))->text;
     Str line;
     while (str_next(&rest, '\n', &line)) {
         if (str_is(line, "@COMMANDS@"))
-            add_commands(&page, shell);
+            add_commands(&out, shell);
+        else if (str_is(line, "@PITFALLS@"))
+            TRY(add_pitfalls(&out));
         else
-            buffer_format(&page, "%.*s\n", STR_ARG(line));
+            buffer_format(&out, "%.*s\n", STR_ARG(line));
     }
-    return buffer_str(&page);
+    *page = buffer_str(&out);
+    return job->scratch.failed ? STATUS_NO_MEMORY : STATUS_OK;
 }

@@ -21,7 +21,7 @@ const char options_help[] =
     "  --theme NAME    default, light, mono, high-contrast, colorblind or a file\n"
     "  --demo          open a built-in model\n"
     "  --lesson [NAME] open a guided lesson; without NAME, list them\n"
-    "  --manual        print onnxed-commands(7), for `man -l -`\n"
+    "  --manual PAGE   print the page on commands or pitfalls, for `man -l -`\n"
     "  --help, --version\n"
     "\n"
     "Exit status: 0 success; 1 a command failed or found an error or a difference;\n"
@@ -87,6 +87,8 @@ static Status take_option(Reader *reader, const char *word, Options *options)
         return take_value(reader, name, &options->output);
     if (str_is(name, "--theme"))
         return take_value(reader, name, &options->theme);
+    if (str_is(name, "--manual"))
+        return take_value(reader, name, &options->manual);
     if (str_is(name, "--lesson"))
         return take_lesson(reader, name, options);
     if (reader->attached || (!str_is_one_of(name, all_options) && !str_is(name, "-h")))
@@ -99,14 +101,12 @@ static Status take_option(Reader *reader, const char *word, Options *options)
         options->action = ACTION_HELP;
     else if (str_is(name, "--version"))
         options->action = ACTION_VERSION;
-    else if (str_is(name, "--manual"))
-        options->action = ACTION_MANUAL;
     return STATUS_OK;
 }
 
 static Status check_combination(Job *job, const Options *options)
 {
-    if (options->action != ACTION_OPEN)
+    if (options->action != ACTION_OPEN || options->manual)
         return STATUS_OK;
     if ((options->model != NULL) + options->demo + (options->lesson != NULL) > 1)
         return FAIL(job, STATUS_USAGE, "give only one of MODEL, --demo and --lesson");

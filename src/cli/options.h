@@ -11,13 +11,7 @@ typedef struct {
     bool is_script;
 } Step;
 
-typedef enum {
-    ACTION_OPEN,
-    ACTION_HELP,
-    ACTION_VERSION,
-    ACTION_MANUAL,
-    ACTION_LIST_LESSONS
-} Action;
+typedef enum { ACTION_OPEN, ACTION_HELP, ACTION_VERSION, ACTION_LIST_LESSONS } Action;
 
 typedef struct {
     Action action;
@@ -25,6 +19,7 @@ typedef struct {
     const char *output;
     const char *theme;
     const char *lesson;
+    const char *manual;
     LIST(Step) steps;
     bool demo;
     bool json;

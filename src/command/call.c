@@ -95,13 +95,13 @@ Status call_facts(Call *call, Facts **facts)
 
 Status call_begin_edit(Call *call)
 {
-    if (call->edit)
-        return STATUS_OK;
-    if (call->document->read_only)
+    if (!call->edit && call->document->read_only)
         return FAIL(call->job, STATUS_REFUSED, "the model was opened with --read-only");
     /* What an edit makes stale is judged against the facts from before it. */
     Facts *facts;
     TRY(call_facts(call, &facts));
+    if (call->edit)
+        return STATUS_OK;
     NEED(call->edit = NEW(call->scratch, Edit));
     *call->edit = edit_begin(call->model, call->job, facts);
     return STATUS_OK;

@@ -31,5 +31,6 @@ extern const CommandGroup commands_probe;
 extern const CommandGroup commands_verify;
 extern const CommandGroup commands_reduce;
 extern const CommandGroup commands_doctor;
+extern const CommandGroup commands_explain;
 
 #endif

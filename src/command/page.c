@@ -6,11 +6,16 @@
 /* One very long name should not push every other row's columns off the screen. */
 enum { PAGE_WIDTH = 79, WIDEST_COLUMN = 60, COLUMN_GAP = 2 };
 
-static void add_escaped(Page *page, LineStyle style, Str text)
+Str page_escaped(Page *page, Str text)
 {
     Buffer safe = {.arena = page->arena};
     escape_for_terminal(&safe, text);
-    (void)PUSH(page->arena, &page->lines, (PageLine){style, buffer_str(&safe)});
+    return buffer_str(&safe);
+}
+
+static void add_escaped(Page *page, LineStyle style, Str text)
+{
+    (void)PUSH(page->arena, &page->lines, (PageLine){style, page_escaped(page, text)});
 }
 
 void page_line(Page *page, LineStyle style, const char *format, ...)
@@ -92,11 +97,8 @@ void page_prose(Page *page, int indent, Str text)
 void page_row(Page *page, StrList cells)
 {
     StrList row = {NEW_ARRAY(page->arena, Str, cells.count), cells.count};
-    for (size_t i = 0; row.items && i < cells.count; i++) {
-        Buffer safe = {.arena = page->arena};
-        escape_for_terminal(&safe, cells.items[i]);
-        row.items[i] = buffer_str(&safe);
-    }
+    for (size_t i = 0; row.items && i < cells.count; i++)
+        row.items[i] = page_escaped(page, cells.items[i]);
     if (row.items)
         (void)PUSH(page->arena, &page->rows, row);
 }

@@ -28,6 +28,8 @@ void page_prose(Page *page, int indent, Str text);
 /* Adds a row to a table, whose columns line up when a line follows or the page is finished. */
 void page_row(Page *page, StrList cells);
 #define PAGE_ROW(page, ...) page_row((page), LIST_OF(StrList, Str, __VA_ARGS__))
+/* Text from a model, made safe to put into prose, where a newline would otherwise count. */
+Str page_escaped(Page *page, Str text);
 /* A record as a cell. */
 Str page_cell(Page *page, const Record *record);
 void page_finish(Page *page);

@@ -1,8 +1,9 @@
-/* Turns the words that name nodes, values and scopes into the things themselves, and back. */
+/* Turns the words that name nodes, values and scopes into the things themselves. */
 #ifndef ONNXED_COMMAND_SELECTOR_H
 #define ONNXED_COMMAND_SELECTOR_H
 
 #include "document/document.h"
+#include "graph/names.h"
 
 /* What a command took from outside the model, spelled out so that a script can replay it. */
 typedef struct Reliance {
@@ -24,10 +25,6 @@ MUST_CHECK Status lookup_node(Lookup lookup, Str word, Node **node);
 MUST_CHECK Status lookup_values(Lookup lookup, Str word, ValueList *values);
 MUST_CHECK Status lookup_value(Lookup lookup, Str word, Value **value);
 MUST_CHECK Status lookup_scope(Lookup lookup, Str word, Graph **graph);
-
-/* An unquoted word that means just this node, as NODES and as VALUE: its name, out:VALUE or at:N.
- */
-Str selector_for_node(Arena *arena, const Node *node);
 
 struct Call;
 Lookup call_lookup(const struct Call *call);

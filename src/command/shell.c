@@ -57,7 +57,8 @@ static Status perform(Call *call)
 
 Status call_run_line(Call *call, Str line)
 {
-    TRY(call_begin_edit(call));
+    if (!call->edit)
+        TRY(call_begin_edit(call));
     Call inner;
     Str name;
     TRY(prepare(call->shell, call->job, line, &inner, &name));

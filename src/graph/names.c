@@ -151,3 +151,41 @@ Str graph_scope(Arena *arena, const Graph *graph)
     write_scope(&scope, graph);
     return buffer_str(&scope);
 }
+
+static bool name_is_unused(const Model *model, Str name)
+{
+    return !model_nodes_named(model, name) && !model_values_named(model, name);
+}
+
+static bool is_only_bearer(const Value *value)
+{
+    const Model *model = value->graph->model;
+    for (Value *other = model_values_named(model, value->name); other; other = other->next_namesake)
+        if (other != value && (value->graph != model->main || other->graph == model->main))
+            return false;
+    return true;
+}
+
+Str selector_for_node(Arena *arena, const Node *node)
+{
+    const Model *model = node->graph->model;
+    const Value *twin = model_values_named(model, node->name);
+    if (model_nodes_named(model, node->name) == node && !node->next_namesake &&
+        (!twin || (!twin->next_namesake && twin->producer == node && node->outputs.count == 1)))
+        return node->name;
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        const Value *output = node_output(node, i);
+        if (!output || !is_only_bearer(output))
+            continue;
+        Str word = str_join(arena, LIST_OF(StrList, Str, STR("out:"), output->name), "");
+        if (name_is_unused(model, word))
+            return word;
+    }
+    /* Zeros are added if even this word is somebody's name. */
+    Str word;
+    int digits = 0;
+    do
+        word = str_format(arena, "at:%0*zu", ++digits, node_position(node));
+    while (word.size && !name_is_unused(model, word));
+    return word;
+}

@@ -29,6 +29,9 @@ Str graph_fresh_node_name(Graph *graph, Str stem);
 
 /* How users refer to a node: its name, or else out:VALUE. */
 Str node_label(Arena *arena, const Node *node);
+/* An unquoted word that means just this node, as NODES and as VALUE: its name, out:VALUE or at:N.
+ */
+Str selector_for_node(Arena *arena, const Node *node);
 /* "Conv" or "my_ops.Inverse". */
 Str operator_label(Arena *arena, const Operator *kind);
 /* "", "NODE/ATTRIBUTE" (these nest) or "fn:DOMAIN.NAME". */

@@ -1,4 +1,161 @@
-/* Commands: doctor and explain. */
+/* The doctor command. */
+#include "base/suggest.h"
+#include "command/describe.h"
+#include "command/diagnose.h"
 #include "command/groups.h"
+#include "doctor/pitfall.h"
 
-const CommandGroup commands_doctor = {"Teach"};
+enum { FINDINGS_SHOWN = 3 };
+
+static Status check_ids(Call *call, StrList ids)
+{
+    PitfallList pitfalls = {0};
+    if (ids.count)
+        TRY(pitfalls_load(call->scratch, &pitfalls));
+    for (size_t i = 0; i < ids.count; i++) {
+        if (pitfall_by_id(pitfalls, ids.items[i]))
+            continue;
+        Suggestions near = {.typed = ids.items[i]};
+        for (size_t k = 0; k < pitfalls.count; k++)
+            suggest_offer(&near, pitfalls.items[k].id);
+        return FAIL(call->job, STATUS_NOT_FOUND, "there is no pitfall '%.*s'%s",
+                    STR_ARG(ids.items[i]),
+                    near.count ? suggest_text(&near, call->scratch) : "; `explain` lists them");
+    }
+    return STATUS_OK;
+}
+
+static Status repair(Call *call, Diagnosis diagnosis, size_t *count)
+{
+    FindingList repaired = {0};
+    TRY(diagnose_and_repair(call, diagnosis, &repaired));
+    Record *list = record_add_list(call->reply, "repairs");
+    for (size_t i = 0; i < repaired.count; i++) {
+        Record *record = record_add_object(list, NULL);
+        record_add_text(record, "id", str_from(repaired.items[i].problem.id));
+        record_add_text(record, "script", repaired.items[i].fix);
+    }
+    *count = repaired.count;
+    return STATUS_OK;
+}
+
+static Status run_doctor(Call *call)
+{
+    Diagnosis diagnosis = {arg_word(call, "--target"), arg(call, "--only")->words,
+                           arg_nodes(call, "--on")};
+    Target target;
+    size_t repairs = 0;
+    TRY(target_find(call->job, diagnosis.target, &target));
+    TRY(check_ids(call, diagnosis.only));
+    record_add_text(call->reply, "target", str_copy(call->scratch, str_from(target.title)));
+    if (arg_given(call, "--fix"))
+        TRY(repair(call, diagnosis, &repairs));
+
+    FindingList findings;
+    TRY(diagnose(call->shell, call->job, diagnosis, &findings));
+    size_t counts[SEVERITY_NOTE + 1] = {0};
+    Record *list = record_add_list(call->reply, "findings");
+    for (size_t i = 0; i < findings.count; i++) {
+        record_add_optional(describe_problem(list, NULL, &findings.items[i].problem), "fix",
+                            findings.items[i].fix);
+        counts[findings.items[i].problem.severity]++;
+    }
+    call->found = counts[SEVERITY_ERROR] > 0;
+    call_summarize(call, "%s, %s and %s for %s", call_count(call, counts[SEVERITY_ERROR], "error"),
+                   call_count(call, counts[SEVERITY_WARNING], "warning"),
+                   call_count(call, counts[SEVERITY_NOTE], "note"), target.title);
+    if (arg_given(call, "--fix"))
+        call_summarize(call, "made %s, which leaves %s", call_count(call, repairs, "repair"),
+                       call->summary.data);
+    record_add_text(call->reply, "summary", call->summary);
+    return STATUS_OK;
+}
+
+static bool same_kind(const Record *a, const Record *b)
+{
+    return str_equal(record_text(a, "id"), record_text(b, "id")) &&
+           str_equal(record_text(a, "severity"), record_text(b, "severity"));
+}
+
+/* Shows the first few of the kind that `first` begins, and a fix only where it is a new one. */
+static void render_kind(Page *page, const Record *first)
+{
+    size_t count = 0;
+    for (const Record *finding = first; finding; finding = finding->next)
+        count += same_kind(finding, first);
+    Str severity = record_text(first, "severity");
+    page_line(page, render_severity(severity), "%.*s: %.*s%s", STR_ARG(severity),
+              STR_ARG(record_text(first, "id")),
+              count > 1 ? str_format(page->arena, " (%zu)", count).data : "");
+    size_t shown = 0;
+    Str fix = {0};
+    for (const Record *finding = first; finding && shown < FINDINGS_SHOWN;
+         finding = finding->next) {
+        if (!same_kind(finding, first))
+            continue;
+        shown++;
+        page_prose(page, 2, page_escaped(page, record_text(finding, "message")));
+        if (record_text(finding, "fix").size && !str_equal(fix, record_text(finding, "fix")))
+            page_line(page, LINE_PLAIN, "    fix: %.*s", STR_ARG(record_text(finding, "fix")));
+        fix = record_text(finding, "fix");
+    }
+    if (count > shown)
+        page_line(page, LINE_PLAIN, "  and %zu more, which --json lists", count - shown);
+}
+
+static void render_repairs(Page *page, const Record *repairs)
+{
+    Str id = {0};
+    size_t in_a_row = 0;
+    EACH_RECORD (repair, repairs) {
+        in_a_row = str_equal(id, record_text(repair, "id")) ? in_a_row + 1 : 0;
+        id = record_text(repair, "id");
+        Str script = record_text(repair, "script");
+        Str line;
+        while (in_a_row < FINDINGS_SHOWN && str_next(&script, '\n', &line))
+            page_line(page, LINE_PLAIN, "fixed %.*s: %.*s", STR_ARG(id), STR_ARG(line));
+        if (in_a_row == FINDINGS_SHOWN)
+            page_line(page, LINE_PLAIN, "fixed %.*s: and more, which `history` lists", STR_ARG(id));
+    }
+}
+
+static void render_doctor(Page *page, const Record *reply)
+{
+    render_repairs(page, record_get(reply, "repairs"));
+    LIST(const Record *) kinds = {0};
+    EACH_RECORD (finding, record_get(reply, "findings")) {
+        size_t known = 0;
+        while (known < kinds.count && !same_kind(kinds.items[known], finding))
+            known++;
+        if (known == kinds.count && PUSH(page->arena, &kinds, finding) == STATUS_OK)
+            render_kind(page, finding);
+    }
+    page_prose(page, 0,
+               str_format(page->arena, "%.*s%s", STR_ARG(record_text(reply, "summary")),
+                          kinds.count ? "; `explain ID` says more" : ""));
+}
+
+static const Command commands[] = {
+    {
+        .name = "doctor",
+        .summary = "Find export pitfalls, and repair those that are safe",
+        .details =
+            "Each finding names the node, the cause and, where one works, a command line that "
+            "repairs it. onnxed-pitfalls(7) describes them all.\n\n"
+            "`--fix` applies the repairs that keep the results, as one step for undo, and "
+            "reports what remains. For the pitfalls that `--only` names, it also applies "
+            "repairs that change the interface or the numbers. It never applies a guess.\n\n"
+            "The targets are onnxruntime-1.10 to onnxruntime-1.32, by their IR and opset "
+            "limits, and tensorrt, by the operators and types of TensorRT 10.15.",
+        .example = "doctor --target onnxruntime-1.11",
+        .params = PARAMS(
+            {"--target", PARAM_WORD, ARITY_ONE, "NAME", "by default, the newest ONNX Runtime"},
+            {"--only", PARAM_WORD, ARITY_SOME, "ID", "just these pitfalls"},
+            {"--on", PARAM_NODES, ARITY_SOME, "NODES", "just the findings at these nodes"},
+            {"--fix", PARAM_FLAG, .help = "apply the repairs"}),
+        .run = run_doctor,
+        .render = render_doctor,
+    },
+};
+
+const CommandGroup commands_doctor = COMMAND_GROUP("Teach", commands);

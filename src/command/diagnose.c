@@ -1,0 +1,175 @@
+/* Chooses among a finding's repairs by running them. */
+#include "command/diagnose.h"
+
+#include "base/words.h"
+#include "edit/reach.h"
+#include "graph/names.h"
+
+/* One repair may uncover or enable another. Past the limit on trials, repairs are offered untried.
+ */
+enum { MOST_ROUNDS = 32, MOST_TRIALS = 400 };
+
+static bool is_wanted(const Diagnosis *diagnosis, const IdSet *nodes, const Problem *problem)
+{
+    if (diagnosis->nodes.count && (!problem->node || !id_set_has(nodes, problem->node->id)))
+        return false;
+    for (size_t i = 0; i < diagnosis->only.count; i++)
+        if (str_is(diagnosis->only.items[i], problem->id))
+            return true;
+    return !diagnosis->only.count;
+}
+
+static Status examine(Document *document, Job *job, const Diagnosis *diagnosis,
+                      FindingList *findings)
+{
+    Patient patient = {document->model, document->facts, document->path};
+    IdSet nodes = {.arena = &job->scratch};
+    TRY(target_find(job, diagnosis->target, &patient.target));
+    TRY(nodes_mark(diagnosis->nodes, &nodes));
+    TRY(doctor_examine(job, &patient, findings));
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        if (is_wanted(diagnosis, &nodes, &findings->items[i].problem))
+            findings->items[kept++] = findings->items[i];
+    findings->count = kept;
+    return STATUS_OK;
+}
+
+/* Runs all the lines or none. One that is refused, or that changes nothing, is no failure. */
+static Status run_repair(Call *call, Str script, bool *worked)
+{
+    size_t mark = edit_mark(call->edit);
+    size_t notice_count = call->job->notices.count;
+    Str replay = call->script;
+    Status status = STATUS_OK;
+    Str line;
+    while (status == STATUS_OK && str_next(&script, '\n', &line))
+        status = call_run_line(call, line);
+    *worked = status == STATUS_OK && edit_mark(call->edit) > mark;
+    if (!*worked) {
+        edit_rollback_to(call->edit, mark);
+        call->script = replay;
+    }
+    call->job->notices.count = notice_count;
+    return status == STATUS_NO_MEMORY || status == STATUS_CANCELLED ? status : STATUS_OK;
+}
+
+/* `verdicts` remembers each script's result, since many findings share one. */
+static Status try_out(Shell *shell, Job *job, Map *verdicts, Str script, bool *works)
+{
+    bool *verdict = map_get(verdicts, script);
+    if (verdict || verdicts->count >= MOST_TRIALS) {
+        *works = !verdict || *verdict;
+        return STATUS_OK;
+    }
+    TRY(job_progress(job, "trying repairs", verdicts->count, 0));
+    Document *document = shell->document;
+    Edit edit = edit_begin(document->model, job, document->facts);
+    Call trial = {.shell = shell,
+                  .job = job,
+                  .scratch = &job->scratch,
+                  .document = document,
+                  .model = document->model,
+                  .edit = &edit};
+    Status status = run_repair(&trial, script, works);
+    edit_rollback(&edit);
+    TRY(status);
+    NEED(verdict = COPY_ARRAY(&job->scratch, works, 1));
+    return map_put(verdicts, script, verdict);
+}
+
+/* A repair of several lines is offered as the one line that has the doctor run them. */
+static Str fix_line(Arena *arena, const Diagnosis *diagnosis, const Finding *finding, Str script)
+{
+    if (!str_contains(script, STR("\n")))
+        return script;
+    Buffer line = {.arena = arena};
+    buffer_format(&line, "doctor --fix --only %s", finding->problem.id);
+    if (diagnosis->target.size)
+        buffer_format(&line, " --target %.*s", STR_ARG(diagnosis->target));
+    if (finding->problem.node) {
+        buffer_add_text(&line, " --on ");
+        words_quote(&line, selector_for_node(arena, finding->problem.node));
+    }
+    return buffer_str(&line);
+}
+
+Status diagnose(Shell *shell, Job *job, Diagnosis diagnosis, FindingList *findings)
+{
+    TRY(examine(shell->document, job, &diagnosis, findings));
+    Map verdicts = {.arena = &job->scratch};
+    for (size_t i = 0; i < findings->count; i++) {
+        Finding *finding = &findings->items[i];
+        for (size_t k = 0; k < finding->repairs.count && !finding->fix.size; k++) {
+            const Repair *repair = &finding->repairs.items[k];
+            bool works = true;
+            if (repair->uncertain)
+                TRY(try_out(shell, job, &verdicts, repair->script, &works));
+            if (works)
+                finding->fix = fix_line(&job->scratch, &diagnosis, finding, repair->script);
+        }
+    }
+    return STATUS_OK;
+}
+
+typedef struct {
+    Call *call;
+    bool on_request;
+    FindingList *repaired;
+    Map done;    /* Scripts that worked in this round. */
+    Map refused; /* Those that did not. */
+    IdSet changed_nodes;
+    bool progressed;
+} Treatment;
+
+/* Whether this round's repairs may have outdated the finding. The next round sees it afresh. */
+static bool is_outdated(const Treatment *treatment, const Finding *finding, Str script)
+{
+    const Node *node = finding->problem.node;
+    if (node && (!node->graph || id_set_has(&treatment->changed_nodes, node->id)))
+        return true;
+    return treatment->progressed && (!node || str_contains(script, STR(" at:")));
+}
+
+static Status treat(Treatment *treatment, Finding finding)
+{
+    for (size_t i = 0; i < finding.repairs.count; i++) {
+        const Repair *repair = &finding.repairs.items[i];
+        if (repair->kind > (treatment->on_request ? REPAIR_ON_REQUEST : REPAIR_SAFE) ||
+            map_get(&treatment->refused, repair->script))
+            continue;
+        if (map_get(&treatment->done, repair->script) ||
+            is_outdated(treatment, &finding, repair->script))
+            return STATUS_OK;
+        bool worked;
+        TRY(run_repair(treatment->call, repair->script, &worked));
+        TRY(map_put(worked ? &treatment->done : &treatment->refused, repair->script, treatment));
+        if (!worked)
+            continue;
+        treatment->progressed = true;
+        finding.fix = repair->script;
+        if (finding.problem.node)
+            TRY(id_set_add(&treatment->changed_nodes, finding.problem.node->id));
+        return PUSH(treatment->call->scratch, treatment->repaired, finding);
+    }
+    return STATUS_OK;
+}
+
+Status diagnose_and_repair(Call *call, Diagnosis diagnosis, FindingList *repaired)
+{
+    TRY(call_begin_edit(call));
+    call->has_script = true;
+    Treatment treatment = {call, diagnosis.only.count > 0, repaired, .progressed = true};
+    for (int round = 0; round < MOST_ROUNDS && treatment.progressed; round++) {
+        FindingList findings;
+        TRY(examine(call->document, call->job, &diagnosis, &findings));
+        treatment.done = treatment.refused = (Map){.arena = call->scratch};
+        treatment.changed_nodes = (IdSet){.arena = call->scratch};
+        treatment.progressed = false;
+        for (size_t i = 0; i < findings.count; i++) {
+            TRY(job_progress(call->job, "repairing", i, findings.count));
+            TRY(treat(&treatment, findings.items[i]));
+        }
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,22 @@
+/* Runs the doctor's repairs: on trial, to offer only those that work, and for good. */
+#ifndef ONNXED_COMMAND_DIAGNOSE_H
+#define ONNXED_COMMAND_DIAGNOSE_H
+
+#include "command/shell.h"
+#include "doctor/doctor.h"
+
+typedef struct {
+    Str target;     /* Empty for the newest ONNX Runtime. */
+    StrList only;   /* Pitfall ids; empty for all. */
+    NodeList nodes; /* Only the findings at these; empty for all. */
+} Diagnosis;
+
+/* Lists the findings in the job's scratch memory, each with its `fix` if it has a repair that
+ * works. The model is left as it was. */
+MUST_CHECK Status diagnose(Shell *shell, Job *job, Diagnosis diagnosis, FindingList *findings);
+
+/* Applies repairs in the call's transaction until none is left that works: the safe ones, and those
+ * of the pitfalls that `only` names. Appends the findings that it repaired, with the `fix` used. */
+MUST_CHECK Status diagnose_and_repair(Call *call, Diagnosis diagnosis, FindingList *repaired);
+
+#endif

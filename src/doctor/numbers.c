@@ -1,0 +1,175 @@
+/* Pitfalls that change the numbers or keep a kernel from being found. */
+#include "doctor/exam.h"
+
+#include "format/payload.h"
+
+#include <math.h>
+
+enum { HALF_MAX = 65504, LARGEST_SCAN = 1 << 16, HALF_PATH_STEPS = 64 };
+
+void examine_doubles(Exam *exam)
+{
+    Value *first = NULL;
+    size_t count = 0;
+    for (size_t id = 1; id < exam->model->values_by_id.count; id++) {
+        Value *value = model_value(exam->model, id);
+        if (value && value->first_use && facts_of(exam->facts, value)->elem == ELEM_DOUBLE) {
+            first = first && (first->input || !value->input) ? first : value;
+            count++;
+        }
+    }
+    if (!first)
+        return;
+    exam_report_value(
+        exam, first, SEVERITY_WARNING, "float64",
+        "it is double, as %zu values are in all, and many kernels exist only for float", count);
+    exam_offer(exam, REPAIR_ON_REQUEST, "precision float");
+}
+
+/* The element of a small constant that lies furthest from 0, or else 0. */
+static double extreme_of(Exam *exam, const Value *value)
+{
+    const Tensor *tensor = value_constant(exam->arena, value);
+    const Attribute *fill = node_is(value->producer, "ConstantOfShape")
+                                ? node_attribute(value->producer, "value")
+                                : NULL;
+    if (fill && fill->type == ATTR_TENSOR && fill->count)
+        tensor = fill->tensors[0];
+    int64_t count = tensor && elem_is_float(tensor->elem) ? tensor_count(tensor) : 0;
+    Arena arena = {0};
+    double *elements;
+    double extreme = 0;
+    if (count > 0 && count <= LARGEST_SCAN &&
+        payload_doubles(exam->job, &arena, tensor, &elements) == STATUS_OK)
+        for (int64_t i = 0; i < count; i++)
+            extreme = fabs(elements[i]) > fabs(extreme) ? elements[i] : extreme;
+    arena_free(&arena);
+    return extreme;
+}
+
+/* Looks upstream, through operators that pass a magnitude on, for a constant that half cannot hold.
+ */
+static const Value *find_too_large(Exam *exam, const Value *value, int *steps, double *extreme)
+{
+    if (!value || (*steps)-- <= 0)
+        return NULL;
+    *extreme = extreme_of(exam, value);
+    if (isfinite(*extreme) && fabs(*extreme) > HALF_MAX)
+        return value;
+    const Node *node = value->producer;
+    if (!node_is(node,
+                 "Add Sub Mul Neg Where Sum Concat Expand Reshape Unsqueeze Squeeze Transpose "
+                 "Slice Gather Tile Trilu Identity Cast"))
+        return NULL;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Value *found = find_too_large(exam, node_input(node, i), steps, extreme);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+/* Max and Min take the same form at every opset, as Clip does not. */
+static void offer_clamp(Exam *exam, Node *node, size_t index)
+{
+    const Value *input = node_input(node, index);
+    ElemType elem = facts_of(exam->facts, input)->elem;
+    Str result = exam_new_name(exam, node, "clamped");
+    const char *low = exam_text_name(exam, exam_new_name(exam, node, "lowest"));
+    const char *high = exam_text_name(exam, exam_new_name(exam, node, "highest"));
+    const char *raised = exam_text_name(exam, exam_new_name(exam, node, "raised"));
+    /* ONNX text spells a half by its bits. */
+    bool half = elem == ELEM_FLOAT16;
+    Str text = str_format(exam->arena,
+                          "%s = Constant <value = %s {%d}> () %s = Constant <value = %s {%d}> () "
+                          "%s = Max(%s, %s) %s = Min(%s, %s)",
+                          low, elem_name(elem), half ? 0xfbff : -HALF_MAX, high, elem_name(elem),
+                          half ? 0x7bff : HALF_MAX, raised, exam_text_name(exam, input->name), low,
+                          exam_text_name(exam, result), raised, high);
+    exam_offer_input(exam, REPAIR_ON_REQUEST, node, index, text, result);
+}
+
+static void examine_cast(Exam *exam, Node *node)
+{
+    int steps = HALF_PATH_STEPS;
+    double extreme;
+    const Value *constant = facts_of(exam->facts, node_output(node, 0))->elem == ELEM_FLOAT16
+                                ? find_too_large(exam, node_input(node, 0), &steps, &extreme)
+                                : NULL;
+    if (!constant)
+        return;
+    exam_report_node(
+        exam, node, SEVERITY_WARNING, "fp16-overflow",
+        "the constant '%.*s' brings %g to this cast, and float16 turns anything beyond "
+        "%d into infinity",
+        STR_ARG(constant->name), extreme, HALF_MAX);
+    offer_clamp(exam, node, 0);
+}
+
+/* A converter that overflowed leaves an infinity, and a mask multiplies it by 0. */
+static void examine_product(Exam *exam, Node *node)
+{
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Value *input = node_input(node, i);
+        if (facts_of(exam->facts, input)->elem != ELEM_FLOAT16 || !isinf(extreme_of(exam, input)))
+            continue;
+        exam_report_node(
+            exam, node, SEVERITY_WARNING, "fp16-overflow",
+            "the float16 constant '%.*s' holds an infinity, probably once a number beyond "
+            "%d, and 0 times infinity is NaN",
+            STR_ARG(input->name), HALF_MAX);
+        offer_clamp(exam, node, i);
+        return;
+    }
+}
+
+static void examine_dropout(Exam *exam, Node *node)
+{
+    IntList training;
+    if (!fact_get_ints(exam->arena, facts_of(exam->facts, node_input(node, 2)), &training) ||
+        !training.count || !training.items[0])
+        return;
+    exam_report_node(exam, node, SEVERITY_WARNING, "training-mode",
+                     "it is in training mode, so it zeroes other elements on each run");
+    exam_offer(exam, REPAIR_ON_REQUEST, "connect %s 2 ''", exam_node(exam, node));
+}
+
+/* In inference mode it may have just one output, so a new node takes its place. */
+static void examine_batch_norm(Exam *exam, Node *node)
+{
+    enum { OPERANDS = 5 };
+    bool training =
+        node_opset(node) >= 14 ? node_int(node, "training_mode", 0) : node_output(node, 1) != NULL;
+    if (!training || !node_output(node, 0))
+        return;
+    exam_report_node(
+        exam, node, SEVERITY_WARNING, "training-mode",
+        "it is in training mode, so it normalizes by each batch's own mean and variance");
+    Str result = exam_new_name(exam, node, "inference");
+    Buffer text = {.arena = exam->arena};
+    buffer_format(&text, "%s = BatchNormalization <epsilon = ", exam_text_name(exam, result));
+    buffer_add_float(&text, node_float(node, "epsilon", 1e-5F));
+    for (size_t i = 0; i < OPERANDS; i++) {
+        if (!node_input(node, i))
+            return;
+        buffer_format(&text, "%s%s", i ? ", " : "> (",
+                      exam_text_name(exam, node_input(node, i)->name));
+    }
+    buffer_add_char(&text, ')');
+    const char *scope = exam_scope(exam, node->graph);
+    exam_attempt(exam, REPAIR_ON_REQUEST, "add %s%s\nreplace %s %s%s\nprune",
+                 exam_word(exam, buffer_str(&text)), scope,
+                 exam_word(exam, node_output(node, 0)->name), exam_word(exam, result), scope);
+}
+
+void examine_numbers(Exam *exam, Node *node)
+{
+    if (node_is(node, "Cast CastLike"))
+        examine_cast(exam, node);
+    else if (node_is(node, "Mul"))
+        examine_product(exam, node);
+    else if (node_is(node, "Dropout"))
+        examine_dropout(exam, node);
+    else if (node_is(node, "BatchNormalization"))
+        examine_batch_norm(exam, node);
+}

@@ -1,0 +1,206 @@
+/* Repairs for nodes whose operator, attributes or operand types the validity check refuses. */
+#include "doctor/repair.h"
+
+#include "base/suggest.h"
+#include "rewrite/opset.h"
+#include "schema/schema.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const char extensions_domain[] = "ai.onnx.contrib";
+
+static bool attempt_conversion(Exam *exam, Node *node, int64_t from)
+{
+    if (!from || !domain_is_default(node->kind->domain))
+        return false;
+    exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64 " --from %" PRId64 " --on %s",
+                 node_opset(node), from, exam_node(exam, node));
+    return true;
+}
+
+/* The first later opset that has the operator in good standing, or 0. */
+static int64_t later_opset(const Node *node)
+{
+    SchemaArray versions = schema_versions(node->kind->domain, node->kind->op);
+    for (size_t i = 0; i < versions.count; i++)
+        if (versions.items[i].since > node_opset(node) && schema_is_standard(&versions.items[i]))
+            return versions.items[i].since;
+    return 0;
+}
+
+static void attempt_later_opset(Exam *exam, Node *node)
+{
+    int64_t later = later_opset(node);
+    if (later && later <= exam->target.newest_opset && domain_is_default(node->kind->domain))
+        exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, later);
+}
+
+void repair_custom_op(Exam *exam, const Problem *problem)
+{
+    Node *node = problem->node;
+    /* The target runs its own operators better than their replacements. */
+    bool native = node_schema(node) && exam->target.kind == TARGET_ONNXRUNTIME;
+    exam_attempt(exam, native ? REPAIR_ON_REQUEST : REPAIR_SAFE, "lower %s", exam_node(exam, node));
+    if (!node_schema(node) && !str_is(node->kind->domain, extensions_domain) &&
+        str_is(str_from(problem->id), "custom-op") && exam->target.kind == TARGET_ONNXRUNTIME)
+        exam_offer(exam, REPAIR_MANUAL, "domain %s %s", exam_node(exam, node), extensions_domain);
+}
+
+void repair_unknown_op(Exam *exam, const Problem *problem)
+{
+    Node *node = problem->node;
+    const char *word = exam_node(exam, node);
+    /* The runtime's own version of a name may differ from the later standard one. */
+    if (node_schema(node))
+        exam_attempt(exam, REPAIR_SAFE, "lower %s", word);
+    attempt_later_opset(exam, node);
+    attempt_conversion(exam, node, later_opset(node));
+    exam_attempt(exam, REPAIR_SAFE, "lower %s", word);
+
+    Str domain;
+    for (size_t i = 0; schema_domain(i, &domain); i++)
+        if (!domain_equal(domain, node->kind->domain) &&
+            schema_versions(domain, node->kind->op).count)
+            exam_offer(exam, REPAIR_MANUAL, "domain %s %s", word, exam_word(exam, domain));
+    Suggestions near = {.typed = node->kind->op};
+    SchemaArray all = schema_all(node->kind->domain);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].since <= node_opset(node) && !str_is(node->kind->op, all.items[i].name))
+            suggest_offer(&near, str_from(all.items[i].name));
+    if (near.count && near.distance[0] <= 1)
+        exam_offer(exam, REPAIR_MANUAL, "optype %s %s", word, exam_word(exam, near.best[0]));
+    exam_offer(exam, REPAIR_MANUAL, "domain %s %s", word, extensions_domain);
+}
+
+void repair_deprecated_op(Exam *exam, const Problem *problem)
+{
+    attempt_conversion(exam, problem->node, opset_written_for(problem->node));
+    attempt_later_opset(exam, problem->node);
+    exam_attempt(exam, REPAIR_SAFE, "lower %s", exam_node(exam, problem->node));
+}
+
+void repair_missing_import(Exam *exam, const Problem *problem)
+{
+    Node *node = problem->node;
+    if (!node)
+        return;
+    const char *word = exam_node(exam, node);
+    if (!domain_is_default(node->kind->domain))
+        exam_attempt(exam, REPAIR_SAFE, "domain %s %s", word, exam_word(exam, node->kind->domain));
+    else if (node_opset(node))
+        exam_attempt(exam, REPAIR_SAFE, "domain %s ''", word);
+    else /* The opset decides what the nodes mean, and the file does not say it. */
+        exam_offer(exam, REPAIR_MANUAL, "domain %s '' --version 17", word);
+}
+
+/* Spells numbers that another attribute type can hold exactly, or gives the empty string. */
+static Str retyped(Exam *exam, const Attribute *attribute, AttrType wanted)
+{
+    AttrType have = attr_type_item(attribute->type);
+    AttrType want = attr_type_item(wanted);
+    if ((have != ATTR_INT && have != ATTR_FLOAT) || (want != ATTR_INT && want != ATTR_FLOAT) ||
+        !attribute->count || (attribute->count > 1 && !attr_type_is_list(wanted)))
+        return STR("");
+    Buffer text = {.arena = exam->arena};
+    for (size_t i = 0; i < attribute->count; i++) {
+        buffer_add_text(&text, i ? "," : "");
+        if (have == ATTR_INT)
+            buffer_add_int(&text, attribute->ints[i]);
+        else if (want == ATTR_FLOAT)
+            buffer_add_float(&text, attribute->floats[i]);
+        else if (attribute->floats[i] == truncf(attribute->floats[i]))
+            buffer_format(&text, "%.0f", (double)attribute->floats[i]);
+        else
+            return STR("");
+    }
+    return buffer_str(&text);
+}
+
+static void offer_removal(Exam *exam, Node *node, const Schema *schema, const Attribute *attribute)
+{
+    Suggestions near = {.typed = attribute->name};
+    const AttributeSchema *known;
+    for (size_t i = 0; (known = schema_attribute_at(schema, i)); i++)
+        if (!node_attribute(node, known->name))
+            suggest_offer(&near, str_from(known->name));
+    Str value = near.count ? retyped(exam, attribute, schema_attribute(schema, near.best[0])->type)
+                           : STR("");
+    Str renamed = value.size
+                      ? str_format(exam->arena, " %.*s=%s", STR_ARG(near.best[0]), value.data)
+                      : STR("");
+    exam_offer(exam, REPAIR_MANUAL, "attr %s%s --unset %s", exam_node(exam, node), renamed.data,
+               exam_word(exam, attribute->name));
+}
+
+void repair_bad_attribute(Exam *exam, const Problem *problem)
+{
+    Node *node = problem->node;
+    const Schema *schema = node ? node_schema(node) : NULL;
+    if (!schema)
+        return;
+    attempt_conversion(exam, node, opset_written_for(node));
+    for (size_t i = 0; i < node->attributes.count; i++) {
+        const Attribute *attribute = node->attributes.items[i];
+        Str quoted = str_format(exam->arena, "'%.*s'", STR_ARG(attribute->name));
+        if (!str_contains(problem->message, quoted))
+            continue;
+        const AttributeSchema *known = schema_attribute(schema, attribute->name);
+        Str value = known && known->type != attribute->type ? retyped(exam, attribute, known->type)
+                                                            : STR("");
+        if (value.size)
+            exam_attempt(exam, REPAIR_SAFE, "attr %s %s=%s", exam_node(exam, node), known->name,
+                         value.data);
+        else if (!known)
+            offer_removal(exam, node, schema, attribute);
+    }
+}
+
+/* The element type that an input should have: that of an earlier one bound with it, else the first
+ * usual one that is allowed. */
+static ElemType wanted_elem(Exam *exam, const Node *node, const Schema *schema, size_t index)
+{
+    const Formal *formal = schema_input(schema, index);
+    ElemType present = facts_of(exam->facts, node_input(node, index))->elem;
+    if (!formal || !elem_is_known(present))
+        return present;
+    for (size_t i = 0; formal->parameter && i < index; i++) {
+        ElemType earlier = facts_of(exam->facts, node_input(node, i))->elem;
+        if (schema_input(schema, i)->parameter == formal->parameter && elem_is_known(earlier) &&
+            formal_allows(formal, FORM_TENSOR, earlier))
+            return earlier;
+    }
+    const ElemType usual[] = {present,    elem_is_integer(present) ? ELEM_INT64 : ELEM_FLOAT,
+                              ELEM_FLOAT, ELEM_INT64,
+                              ELEM_INT32, ELEM_BOOL};
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (formal_allows(formal, FORM_TENSOR, usual[i]))
+            return usual[i];
+    return present;
+}
+
+void repair_type_mismatch(Exam *exam, const Problem *problem)
+{
+    Node *node = problem->node;
+    const Schema *schema = node ? node_schema(node) : NULL;
+    if (problem->value)
+        exam_attempt(exam, REPAIR_ON_REQUEST, "infer");
+    for (size_t i = 0; schema && !problem->value && i < node->inputs.count; i++) {
+        const Value *input = node_input(node, i);
+        const Fact *fact = facts_of(exam->facts, input);
+        ElemType wanted = wanted_elem(exam, node, schema, i);
+        if (fact->kind != TYPE_TENSOR || wanted == fact->elem)
+            continue;
+        if (node_is(input->producer, "Cast") && value_sole_user(input)) {
+            exam_attempt(exam, REPAIR_ON_REQUEST, "attr %s to=%s", exam_node(exam, input->producer),
+                         elem_name(wanted));
+        } else {
+            Str name = exam_new_name(exam, node, "operand");
+            Str text =
+                str_format(exam->arena, "%s = Cast <to = %d> (%s)", exam_text_name(exam, name),
+                           (int)wanted, exam_text_name(exam, input->name));
+            exam_offer_input(exam, REPAIR_ON_REQUEST, node, i, text, name);
+        }
+        return;
+    }
+}

@@ -1,0 +1,42 @@
+/* Compares the model's IR version and opsets with what the target accepts. */
+#include "doctor/exam.h"
+
+#include <inttypes.h>
+
+static void examine_opset(Exam *exam, Str domain, int64_t newest)
+{
+    int64_t opset = graph_opset(exam->model->main, domain);
+    if (!newest || opset <= newest)
+        return;
+    exam_report_model(exam, SEVERITY_ERROR, "opset-too-new",
+                      "the model imports opset %" PRId64 "%s%.*s, and %s takes at most %" PRId64,
+                      opset, domain.size ? " of " : "", STR_ARG(domain), exam->target.title,
+                      newest);
+    if (!domain.size)
+        exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, newest);
+}
+
+void examine_versions(Exam *exam)
+{
+    const Target *target = &exam->target;
+    examine_opset(exam, STR(""), target->newest_opset);
+    examine_opset(exam, STR("ai.onnx.ml"), target->newest_ml_opset);
+
+    int64_t opset = graph_opset(exam->model->main, STR(""));
+    if (opset > 0 && opset < target->oldest_opset) {
+        exam_report_model(exam, SEVERITY_WARNING, "opset-too-old",
+                          "the model imports opset %" PRId64
+                          ", and %s promises support from %" PRId64 " on",
+                          opset, target->title, target->oldest_opset);
+        exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, target->oldest_opset);
+    }
+    int64_t ir = exam->model->header->ir_version;
+    if (target->newest_ir && ir > target->newest_ir) {
+        exam_report_model(exam, SEVERITY_ERROR, "ir-too-new",
+                          "the file has IR version %" PRId64 ", and %s reads at most %" PRId64, ir,
+                          target->title, target->newest_ir);
+        /* With an opset that is too new, this works only once that has been converted. */
+        (opset > target->newest_opset ? exam_offer : exam_attempt)(exam, REPAIR_SAFE, "ir %" PRId64,
+                                                                   target->newest_ir);
+    }
+}
