@@ -5,7 +5,7 @@
 #include "format/loader.h"
 #include "graph/names.h"
 
-enum { PROGRESS_STEP = 4096, SHORT_LIST = 8 };
+enum { PROGRESS_STEP = 4096, SHORT_LIST = 8, LARGE_GRAPH = 16384 };
 
 typedef LIST(Field) FieldList;
 
@@ -85,9 +85,26 @@ static Status read_node_field(GraphReader *reader, const Field *field, NodeSpec 
     }
 }
 
+/* Waiting for the name table's memory would otherwise be a third of the time for a large graph. */
+static void prefetch_next_node(const GraphReader *reader, const Field *node)
+{
+    Str ahead = wire_peek(reader->loader->wire, node->end);
+    Wire wire = wire_over_memory(NULL, ahead);
+    Span span = {0, ahead.size};
+    Field field;
+    if (!wire_next(&wire, &span, &field) || field.tag != node->tag)
+        return;
+    for (span = field_span(&field); wire_next(&wire, &span, &field) && field.tag <= TAG_NODE_NAME;)
+        if (TAG_TYPE(field.tag) == WIRE_BYTES)
+            model_prefetch_name(reader->graph->model,
+                                (Str){ahead.data + field.end - field.value, field.value});
+}
+
 static Status read_node(GraphReader *reader, const Field *field)
 {
     Loader *loader = reader->loader;
+    if (reader->node_count >= LARGE_GRAPH)
+        prefetch_next_node(reader, field);
     Value *inputs[SHORT_LIST];
     Value *outputs[SHORT_LIST];
     const Attribute *attributes[SHORT_LIST];
@@ -229,6 +246,7 @@ static Status sort_graph_field(GraphReader *reader, const Field *field)
     case TAG_GRAPH_INITIALIZER:
     case TAG_GRAPH_SPARSE_INITIALIZER:
         arena_reset(&loader->item);
+        model_expect_names(reader->graph->model, 2 * reader->node_count);
         return read_initializer(reader, field);
     case TAG_GRAPH_INPUT:
         return PUSH(&loader->work, &reader->inputs, *field);

@@ -70,6 +70,15 @@ MUST_CHECK static inline Status wire_view(Wire *wire, uint64_t start, uint64_t e
     return STATUS_OK;
 }
 
+/* What the window happens to hold from `start` on. */
+static inline Str wire_peek(const Wire *wire, uint64_t start)
+{
+    if (start < wire->window_start || start > wire->window_end)
+        return (Str){0};
+    return (Str){(const char *)wire->window + (start - wire->window_start),
+                 (size_t)(wire->window_end - start)};
+}
+
 /* These two are for fields of type WIRE_BYTES. */
 static inline Span field_span(const Field *field)
 {

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef struct {
     Value *values;
@@ -34,11 +35,25 @@ struct Names {
     const Name *latest; /* A name is usually looked up just before it is interned. */
 };
 
-enum { FIRST_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 64, HUGE_PAGE = 2 << 20 };
 
 static size_t room(size_t capacity)
 {
     return capacity / 4 * 3;
+}
+
+/* Each lookup lands on another page of a large table, which huge pages make cheap. */
+static Slot *allocate_slots(size_t capacity)
+{
+    size_t size = capacity * sizeof(Slot);
+    if (size < HUGE_PAGE)
+        return calloc(capacity, sizeof(Slot));
+    Slot *slots = aligned_alloc(HUGE_PAGE, size);
+#ifdef MADV_HUGEPAGE
+    if (slots)
+        (void)madvise(slots, size, MADV_HUGEPAGE);
+#endif
+    return slots ? memset(slots, 0, size) : NULL;
 }
 
 static bool resize(Names *names, size_t capacity)
@@ -47,7 +62,7 @@ static bool resize(Names *names, size_t capacity)
     if (!by_number)
         return false;
     names->by_number = by_number;
-    Slot *slots = calloc(capacity, sizeof *slots);
+    Slot *slots = allocate_slots(capacity);
     if (!slots)
         return false;
     for (size_t i = 0; i < names->capacity; i++) {
@@ -90,6 +105,12 @@ void model_expect_names(Model *model, size_t count)
         capacity *= 2;
     if (capacity > model->names->capacity)
         (void)resize(model->names, capacity);
+}
+
+void model_prefetch_name(const Model *model, Str name)
+{
+    const Names *names = model->names;
+    __builtin_prefetch(&names->slots[(uint32_t)str_hash(name) & (names->capacity - 1)]);
 }
 
 static Str text_of(const Name *name)

@@ -9,6 +9,8 @@ Str model_intern(Model *model, Str text);
 const Operator *model_intern_operator(Model *model, Operator kind);
 /* Sizes the table for that many more names, as a hint before loading. */
 void model_expect_names(Model *model, size_t count);
+/* Another hint: that this name will be looked up soon. */
+void model_prefetch_name(const Model *model, Str name);
 
 /* One value or node of that name in any scope; `next_namesake` leads to the rest, in no meaningful
  * order. Unnamed nodes are not listed. */
