@@ -43,5 +43,6 @@ $(BUILD)/%.strict.o: %.c | $(PROTO)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -Werror -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.strict.o .clang-tidy
-	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || \
+	    { grep -F error: $@.log; echo "$@.log has the paths that lead there."; exit 1; }
 	@touch $@

@@ -95,39 +95,43 @@ static Status block_readers(Survey *survey, const Value *value, NodeList *pendin
     return STATUS_OK;
 }
 
-/* Blocks what depends on a node or on an input, and reports the job's message as the reason. */
-static Status block(Survey *survey, Node *node, const Value *input)
+/* Blocks all that depends on nodes that were just blocked. */
+static Status block_downstream(Survey *survey, NodeList pending)
+{
+    for (size_t i = 0; i < pending.count; i++) {
+        ValueArray outputs = pending.items[i]->outputs;
+        for (size_t k = 0; k < outputs.count; k++)
+            if (outputs.items[k])
+                TRY(block_readers(survey, outputs.items[k], &pending));
+    }
+    return STATUS_OK;
+}
+
+/* The job's message is the reason. */
+static void report_obstacle(Survey *survey, Str name)
 {
     Job *job = survey->feeder->job;
     if (!survey->obstacles)
         survey->first_error = str_copy(&job->scratch, str_from(job->message));
     if (survey->obstacles++ < OBSTACLES_NAMED)
-        job_notice(job, "left out what depends on '%s': %s",
-                   (node ? node_label(&job->scratch, node) : input->name).data, job->message);
-    NodeList pending = {0};
-    if (node) {
-        TRY(id_set_add(&survey->blocked, node->id));
-        TRY(PUSH(&job->scratch, &pending, node));
-    } else {
-        TRY(block_readers(survey, input, &pending));
-    }
-    for (size_t i = 0; i < pending.count; i++)
-        for (size_t j = 0; j < pending.items[i]->outputs.count; j++)
-            if (node_output(pending.items[i], j))
-                TRY(block_readers(survey, node_output(pending.items[i], j), &pending));
-    return STATUS_OK;
+        job_notice(job, "left out what depends on '%.*s': %s", STR_ARG(name), job->message);
 }
 
 static Status block_unfed_inputs(Survey *survey)
 {
     ValueArray inputs = survey->feeder->model->main->inputs;
+    NodeList readers = {0};
     for (size_t i = 0; i < inputs.count; i++) {
         if (!value_is_required_input(inputs.items[i]) || !inputs.items[i]->first_use)
             continue;
         Status status = feeder_take(survey->feeder, inputs.items[i], &(Datum){0});
-        TRY(status == STATUS_REFUSED ? block(survey, NULL, inputs.items[i]) : status);
+        if (status == STATUS_REFUSED) {
+            report_obstacle(survey, inputs.items[i]->name);
+            status = block_readers(survey, inputs.items[i], &readers);
+        }
+        TRY(status);
     }
-    return STATUS_OK;
+    return block_downstream(survey, readers);
 }
 
 static Status list_open_values(Survey *survey, ValueList *values)
@@ -178,7 +182,9 @@ static Status work_around(Survey *survey, ValueList values, Fault fault)
         node = values.items[count - 1]->producer;
     }
     survey->last_detail = fault.detail;
-    return block(survey, node, NULL);
+    report_obstacle(survey, node_label(&survey->feeder->job->scratch, node));
+    TRY(id_set_add(&survey->blocked, node->id));
+    return block_downstream(survey, LIST_OF(NodeList, Node *, node));
 }
 
 Status probe_everything(Feeder *feeder, const RuntimeOptions *options, ValueList *values,

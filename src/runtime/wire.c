@@ -106,7 +106,7 @@ static void put_tensor(Wire *wire, const Tensor *tensor, bool with_elements)
     put(wire, tensor->dims.items, tensor->dims.count * sizeof(int64_t));
     with_elements = with_elements && (tensor->strings || tensor->bytes);
     wire_put_int(wire, with_elements);
-    if (with_elements && tensor->elem == ELEM_STRING)
+    if (with_elements && tensor->strings)
         put_texts(wire, tensor->strings, (size_t)tensor_count(tensor));
     else if (with_elements)
         wire_put_text(wire, (Str){tensor->bytes, (size_t)tensor_byte_size(tensor)});

@@ -68,6 +68,8 @@ def test_large_weights_reach_the_runtime(tmp_path, placement):
     x = weight[None, :, 0]
     np.save(tmp_path / "x.npy", x)
     assert_close(run_and_load(path, options="--input x=x.npy"), {"y": x @ weight})
+    overwritten = run_and_load(path, "rename value y z", "save", options="--input x=x.npy")
+    assert_close(overwritten, {"z": x @ weight})
 
 
 def test_generated_inputs_suit_a_language_model(tmp_path):
