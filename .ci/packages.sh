@@ -3,10 +3,11 @@
 # Installs the system packages that are missing for each purpose in the table below. Where there is
 # no apt-get, it names them instead.
 set -eu
+python=${PYTHON:-python3}
 
 has_program() { command -v "$1"; }
 has_header() { printf '#include <stdio.h>\n#include <%s>\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E -; }
-has_module() { "${PYTHON:-python3}" -c "import $1"; }
+has_module() { "$python" -c "import $1"; }
 has_file() { test -x "$1"; }
 has_sanitizer() {
     echo 'int main(void) { return 0; }' | ${CC:-cc} -fsanitize="$1" -x c -o /dev/null -
@@ -22,7 +23,7 @@ build   protobuf-c-compiler  program  protoc-c
 build   libprotobuf-c-dev    header   protobuf-c/protobuf-c.h
 build   libncurses-dev       header   curses.h
 build   libreadline-dev      header   readline/readline.h
-python  python3-venv         module   ensurepip
+python  ${python##*/}-venv   module   ensurepip
 test    build-essential      sanitizer address,undefined
 test    libcmocka-dev        header   cmocka.h
 test    git                  program  git

@@ -1,7 +1,9 @@
 # The targets that fetch what they need first. Each hands over to a second make, which starts only
 # once the packages are there and uses every core.
 
-PYTHON ?= python3
+# The pinned packages need 3.11, which Ubuntu 22.04 offers beside its default.
+PYTHON ?= python3$(shell python3 -c 'import sys; print(".11" * (sys.version_info < (3, 11)))' \
+                         2>/dev/null)
 VENV = $(BUILD)/venv
 PACKAGES = @CC='$(CC)' PYTHON='$(PYTHON)' sh .ci/packages.sh
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -29,8 +31,6 @@ $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: tests/requirements.txt | $(VENV)/bin/pip
-	@$(VENV)/bin/python -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-	    "The tests need Python 3.11 or later: remove $(VENV), and give one as PYTHON=path.")'
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
