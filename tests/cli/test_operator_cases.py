@@ -7,7 +7,7 @@ import pytest
 from harness import call, replies, write_model
 from operator_cases import batches, judge
 
-ERRORS = ("shape-mismatch", "type-mismatch", "bad-attribute", "stale-shape")
+ERRORS = ("shape-mismatch", "type-mismatch", "bad-attribute")
 
 FOLDED = """
     Abs Add And BitwiseAnd BitwiseOr BitwiseXor Cast CastLike Ceil Clip Concat ConstantOfShape Cos

@@ -174,9 +174,9 @@ static bool evaluate_swapped(Eval *eval)
 
 static void infer_mod(Rule *rule)
 {
-    int64_t truncates = rule_int(rule, "fmod", 0);
-    if (truncates != 0 && truncates != 1)
-        RULE_BAD_ATTRIBUTE(rule, "fmod must be 0 or 1");
+    bool needs_fmod = elem_is_float(rule_input(rule, 0)->elem) && rule->opset < 28;
+    if (!attribute_flag(rule, "fmod") && needs_fmod)
+        RULE_BAD_ATTRIBUTE(rule, "floating-point operands need fmod = 1");
     infer_broadcast(rule);
 }
 
@@ -264,12 +264,13 @@ static bool evaluate_where(Eval *eval)
     return true;
 }
 
+/* The standard lets only the slope broadcast, and ONNX Runtime lets both. */
 static void infer_prelu(Rule *rule)
 {
-    Shape shape = operand_shape(rule, 0);
     if (rule->opset >= 7)
-        operand_expect_within(rule, 1, &shape);
-    infer_like_input(rule);
+        infer_broadcast(rule);
+    else
+        infer_like_input(rule);
 }
 
 static void infer_bias_activation(Rule *rule)

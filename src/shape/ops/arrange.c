@@ -101,7 +101,7 @@ static void check_split(Rule *rule, DimList sizes, bool known)
                            rule->output_count);
     if (rule->opset >= 18 && counted == rule_has_input(rule, 1) && !rule_attribute(rule, "split"))
         RULE_BAD_ATTRIBUTE(rule, "exactly one of the input split and num_outputs is needed");
-    if (known && sizes.count && sizes.count != rule->output_count)
+    if (known && (sizes.count || rule_has_input(rule, 1)) && sizes.count != rule->output_count)
         RULE_MISMATCH(rule, "split has %zu sizes for %zu outputs", sizes.count, rule->output_count);
 }
 
@@ -148,7 +148,9 @@ static bool evaluate_split(Eval *eval)
 
 static void infer_expand(Rule *rule)
 {
-    Shape shape = operand_shape(rule, 0), target = operand_sizes(rule, 1);
+    Shape shape = operand_shape(rule, 0);
+    bool is_scalar = rule_input(rule, 1)->rank == 0;
+    Shape target = is_scalar ? SHAPE(operand_size(rule, 1)) : operand_sizes(rule, 1);
     rule_broadcast(rule, &shape, &target);
     rule_set_shape(rule, 0, &shape);
 }

@@ -50,6 +50,7 @@ static void infer_attention(Rule *rule)
     value = after_past(rule, 5, value);
 
     Dim batch = query.dims[BATCH], heads = query.dims[HEADS], length = query.dims[LENGTH];
+    operand_expect(rule, 6, SHAPE(batch));
     /* A mask may be shorter than the keys. */
     Shape mask = SHAPE(batch, heads, length, rule_dim(rule, 3, -1));
     operand_expect_within(rule, 3, &mask);
@@ -80,6 +81,8 @@ static void infer_linear_attention(Rule *rule)
     Dim batch = query.dims[BATCH], length = query.dims[LENGTH], heads = value.dims[HEADS];
     operand_expect(rule, 1, SHAPE(batch, length, dim_mul(key.dims[HEADS], query.dims[WIDTH])));
     operand_expect(rule, 2, SHAPE(batch, length, ANY));
+    operand_expect(rule, 4, SHAPE(batch, length, ANY));
+    operand_expect(rule, 5, SHAPE(batch, length, ANY));
     Shape state = operand_expect(rule, 3, SHAPE(batch, heads, key.dims[WIDTH], value.dims[WIDTH]));
     Dim hidden = dim_mul(own_heads ? heads : query.dims[HEADS], value.dims[WIDTH]);
     output_shape(rule, 0, SHAPE(batch, length, hidden));
@@ -91,11 +94,15 @@ static void infer_linear_attention(Rule *rule)
 
 static void infer_rotary_embedding(Rule *rule)
 {
-    int cache_rank = rule_has_input(rule, 3) ? 2 : 3;
-    operand_expect(rule, 2, operand_expect(rule, 1, shape_unknown(cache_rank)));
-    if (rule_rank_in(rule, 0, 3, 4))
-        split_heads(rule, 0, rule_input(rule, 0)->rank, "num_heads");
     infer_like_input(rule);
+    if (!rule_rank_in(rule, 0, 3, 4))
+        return;
+    Shape input = split_heads(rule, 0, rule_input(rule, 0)->rank, "num_heads");
+    int64_t stated = rule_int(rule, "rotary_embedding_dim", 0);
+    Dim half = dim_floor_div(stated ? dim_of(stated) : input.dims[WIDTH], dim_of(2));
+    Shape cache = rule_has_input(rule, 3) ? SHAPE(ANY, half) : SHAPE(ANY, input.dims[LENGTH], half);
+    operand_expect(rule, 2, operand_expect(rule, 1, cache));
+    operand_expect(rule, 3, SHAPE(ANY, input.dims[LENGTH]));
 }
 
 static const OpRule rules[] = {

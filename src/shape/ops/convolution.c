@@ -68,6 +68,7 @@ static void infer_conv_integer(Rule *rule)
 
 static void infer_quantized_conv(Rule *rule)
 {
+    operands_expect_single(rule, INTS(1, 2, 6, 7));
     bool last = rule_int(rule, "channels_last", 0);
     Shape input = operand_shape(rule, 0);
     Shape shape =
@@ -86,9 +87,13 @@ static void infer_deform_conv(Rule *rule)
 {
     Shape shape = convolve(rule, operand_shape(rule, 0), operand_shape(rule, 1), 3);
     Shape offsets = shape;
-    offsets.dims[1] = ANY;
-    operand_expect(rule, 2, offsets);
+    Shape weights = operand_shape(rule, 1);
+    Dim taps = size_times(shape_product(&weights, 2, weights.rank),
+                          attribute_positive(rule, "offset_group", 1));
+    offsets.dims[1] = taps;
     operand_expect(rule, 4, offsets);
+    offsets.dims[1] = size_times(taps, shape.rank - 2);
+    operand_expect(rule, 2, offsets);
     rule_set_shape(rule, 0, &shape);
 }
 

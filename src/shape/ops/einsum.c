@@ -39,12 +39,22 @@ static bool parse_term(Rule *rule, Str text, Term *term)
     return true;
 }
 
+static Dim letter_size(const Rule *rule, size_t input, const Term *term, int index)
+{
+    bool from_end = term->ellipsis != NO_ELLIPSIS && index >= term->ellipsis;
+    return rule_dim(rule, input, from_end ? index - term->count : index);
+}
+
 static void bind_term(Rule *rule, size_t input, const Term *term, Letters *letters)
 {
     bool open = term->ellipsis != NO_ELLIPSIS;
     bool ranked = rule_rank_in(rule, input, term->count, open ? FACT_MAX_RANK : term->count);
     for (int i = 0; i < term->count; i++) {
-        Dim size = rule_dim(rule, input, open && i >= term->ellipsis ? i - term->count : i);
+        Dim size = letter_size(rule, input, term, i);
+        const unsigned char *repeat = memchr(term->letters, term->letters[i], (size_t)i);
+        if (repeat)
+            rule_same(rule, letter_size(rule, input, term, (int)(repeat - term->letters)), size,
+                      "the sizes of a diagonal");
         Dim *bound = &letters->sizes[term->letters[i]];
         *bound = letters->uses[term->letters[i]]++ ? rule_broadcast_dim(rule, *bound, size) : size;
     }

@@ -1,6 +1,8 @@
 /* Operators that make a tensor from sizes and attributes: constants, ranges and random numbers. */
 #include "shape/ops/operand.h"
 
+#include "graph/query.h"
+
 #include <math.h>
 
 static void set_listed_constant(Rule *rule, const Attribute *value)
@@ -103,8 +105,14 @@ static Dim range_length(Rule *rule, Element start, Element limit, Element delta)
 
 static void infer_range(Rule *rule)
 {
+    /* The checker looks at the ranks only once all three are constants. */
+    bool constant = true;
     for (size_t i = 0; i < 3; i++)
+        constant = constant && value_is_constant(node_input(rule->node, i));
+    for (size_t i = 0; i < 3; i++) {
         operand_expect_single(rule, i);
+        rule_rank_in(rule, i, 0, constant ? 0 : 1);
+    }
     Element delta = rule_has_input(rule, 2) ? rule_input_scalar(rule, 2) : element_of(dim_of(1));
     Element start = rule_input_scalar(rule, 0), limit = rule_input_scalar(rule, 1);
     Dim length = dim_max(range_length(rule, start, limit, delta), dim_of(0));

@@ -32,6 +32,7 @@ static void infer_matmul(Rule *rule)
 
 static void infer_quantized_matmul(Rule *rule)
 {
+    operands_expect_single(rule, INTS(6, 7));
     Shape a = operand_shape(rule, 0), b = operand_shape(rule, 3);
     output_shape(rule, 0, multiply(rule, &a, &b));
 }

@@ -74,9 +74,25 @@ static void infer_feature_vectorizer(Rule *rule)
     output_shape(rule, 0, SHAPE(example_count(rule), total));
 }
 
+/* A label encoder lists its keys, and its values, in one of four attributes. */
+static int64_t listed_count(Rule *rule, const char *role)
+{
+    static const char *const forms[] = {"strings", "int64s", "floats", "tensor"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        Str name = str_format(rule->arena, "%s_%s", role, forms[i]);
+        const Attribute *list = name.size ? rule_attribute(rule, name.data) : NULL;
+        if (list && list->count)
+            return list->type == ATTR_TENSOR ? tensor_count(list->tensors[0])
+                                             : (int64_t)list->count;
+    }
+    return 0;
+}
+
 static void infer_label_encoder(Rule *rule)
 {
     const Attribute *values = rule_attribute(rule, "values_tensor");
+    if (listed_count(rule, "keys") != listed_count(rule, "values"))
+        RULE_BAD_ATTRIBUTE(rule, "there must be as many values as keys");
     infer_like_input(rule);
     if (rule->opset < 2)
         infer_category_mapper(rule);
@@ -148,6 +164,7 @@ static void infer_svm_regressor(Rule *rule)
 
 static void infer_tree_regressor(Rule *rule)
 {
+    rule_rank_in(rule, 0, 1, 2);
     Dim targets =
         rule_attribute(rule, "n_targets") ? dim_of(attribute_positive(rule, "n_targets", 0)) : ANY;
     output_shape(rule, 0, SHAPE(example_count(rule), targets));

@@ -22,9 +22,17 @@ static void infer_along_last_axis(Rule *rule)
     check_axis(rule, -1);
 }
 
+static void infer_lp_normalization(Rule *rule)
+{
+    int64_t order = rule_int(rule, "p", 2);
+    if (order != 1 && order != 2)
+        RULE_BAD_ATTRIBUTE(rule, "p must be 1 or 2");
+    check_axis(rule, -1);
+}
+
 static void infer_batch_normalization(Rule *rule)
 {
-    bool training = rule_int(rule, "training_mode", 0);
+    bool training = attribute_flag(rule, "training_mode");
     if (rule->opset >= 14 && rule->output_count != (training ? 3 : 1))
         RULE_BAD_ATTRIBUTE(rule, "with training_mode %d there must be %d outputs, not %zu",
                            training, training ? 3 : 1, rule->output_count);
@@ -64,12 +72,8 @@ static void infer_layer_normalization(Rule *rule)
         rule_set_elem(rule, i, attribute_elem(rule, "stash_type", ELEM_FLOAT));
     if (!attribute_axis(rule, -1, &first))
         return;
-    /* ONNX Runtime takes a scale or bias of any shape that has as many elements as it covers. */
-    for (size_t i = 1; i <= 2; i++) {
-        Dim covered = shape_product(&shape, first, shape.rank);
-        if (dim_equal(fact_size(rule_input(rule, i)), covered) != TRUTH_YES)
-            operand_expect_within(rule, i, &shape);
-    }
+    operand_expect_within(rule, 1, &shape);
+    operand_expect_within(rule, 2, &shape);
     for (int axis = first; axis < shape.rank; axis++)
         shape.dims[axis] = dim_of(1);
     rule_set_shape(rule, 1, &shape);
@@ -122,7 +126,8 @@ static const OpRule rules[] = {
     {"BatchNormalization", infer_batch_normalization},
     {"InstanceNormalization", infer_instance_normalization},
     {"GroupNormalization", infer_group_normalization},
-    {"LpNormalization LogCumSumExp", infer_along_last_axis},
+    {"LpNormalization", infer_lp_normalization},
+    {"LogCumSumExp", infer_along_last_axis},
     {"LRN", infer_local_response},
     {"MeanVarianceNormalization", infer_like_input},
     {"ms.SkipLayerNormalization ms.SkipSimplifiedLayerNormalization",

@@ -60,6 +60,12 @@ void operand_expect_single(Rule *rule, size_t input)
                       fact_text(rule->arena, fact).data);
 }
 
+void operands_expect_single(Rule *rule, IntList inputs)
+{
+    for (size_t i = 0; i < inputs.count; i++)
+        operand_expect_single(rule, (size_t)inputs.items[i]);
+}
+
 void operand_expect_within(Rule *rule, size_t input, const Shape *shape)
 {
     if (shape->rank == RANK_UNKNOWN || !rule_rank_in(rule, input, 0, shape->rank))
@@ -171,6 +177,14 @@ int64_t attribute_positive(Rule *rule, const char *name, int64_t fallback)
     else
         RULE_BAD_ATTRIBUTE(rule, "the attribute %s is needed", name);
     return 1;
+}
+
+bool attribute_flag(Rule *rule, const char *name)
+{
+    int64_t value = rule_int(rule, name, 0);
+    if (value != 0 && value != 1)
+        RULE_BAD_ATTRIBUTE(rule, "%s is %" PRId64 ", but must be 0 or 1", name, value);
+    return value == 1;
 }
 
 ElemType attribute_elem(Rule *rule, const char *name, ElemType fallback)

@@ -22,6 +22,7 @@ Shape operand_shape(const Rule *rule, size_t input);
 Shape operand_expect(Rule *rule, size_t input, Shape expected);
 /* Requires exactly one element. */
 void operand_expect_single(Rule *rule, size_t input);
+void operands_expect_single(Rule *rule, IntList inputs);
 /* Requires that the input broadcasts to `shape` without enlarging it. */
 void operand_expect_within(Rule *rule, size_t input, const Shape *shape);
 /* The shape that the given inputs broadcast to. */
@@ -54,6 +55,8 @@ bool axes_have(const Axes *axes, int axis);
 bool attribute_axis(Rule *rule, int64_t fallback, int *axis);
 /* Fails the node, and gives 1, unless the attribute is at least 1. */
 int64_t attribute_positive(Rule *rule, const char *name, int64_t fallback);
+/* Fails the node unless the attribute is 0 or 1. */
+bool attribute_flag(Rule *rule, const char *name);
 /* An attribute that names an element type. One that is absent or 0 gives `fallback`. */
 ElemType attribute_elem(Rule *rule, const char *name, ElemType fallback);
 size_t attribute_length(Rule *rule, const char *name);

@@ -16,6 +16,8 @@ static void infer_pad(Rule *rule)
     DimList pads;
     Axes axes;
     operand_expect_single(rule, 2);
+    if (rule_input(rule, 1)->rank > 1)
+        operand_expect(rule, 1, SHAPE(dim_of(1), ANY));
     if (shape.rank == RANK_UNKNOWN)
         return;
     output_shape(rule, 0, shape_unknown(shape.rank));

@@ -27,7 +27,7 @@ static Shape pool(Rule *rule, Shape shape)
     Window window;
     if (!read_pool(rule, &shape, &window))
         return shape_unranked();
-    bool ceil_mode = rule_int(rule, "ceil_mode", 0);
+    bool ceil_mode = rule_int(rule, "ceil_mode", 0) == 1;
     for (int axis = 2; axis < shape.rank; axis++)
         shape.dims[axis] = pooled_size(&window, axis - 2, shape.dims[axis], ceil_mode);
     return shape;
@@ -77,7 +77,10 @@ static void infer_max_unpool(Rule *rule)
         shape.dims[axis] = window_cover(&window, axis - 2, shape.dims[axis]);
     if (rule_has_input(rule, 2)) {
         operand_expect(rule, 2, SHAPE(dim_of(shape.rank)));
-        shape = operand_sizes(rule, 2);
+        Shape stated = operand_sizes(rule, 2);
+        for (int axis = 0; stated.rank == shape.rank && axis < 2; axis++)
+            rule_same(rule, stated.dims[axis], shape.dims[axis], "output_shape and the input");
+        shape = stated;
     }
     rule_set_shape(rule, 0, &shape);
 }

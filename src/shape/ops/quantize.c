@@ -49,6 +49,7 @@ static void infer_dynamic_quantize(Rule *rule)
 
 static void infer_quantized_binary(Rule *rule)
 {
+    operands_expect_single(rule, INTS(1, 2, 4, 5, 6, 7));
     output_shape(rule, 0, operands_broadcast(rule, INTS(0, 3)));
 }
 

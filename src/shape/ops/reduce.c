@@ -7,7 +7,7 @@
 static void set_reduced(Rule *rule, const Axes *axes)
 {
     const Fact *input = rule_input(rule, 0);
-    bool keep = rule_int(rule, "keepdims", 1);
+    bool keep = rule_int(rule, "keepdims", 1) == 1;
     Shape shape = shape_scalar();
     for (int axis = 0; axis < input->rank; axis++) {
         if (!axes_have(axes, axis))
@@ -22,11 +22,11 @@ static void set_reduced(Rule *rule, const Axes *axes)
 static void reduce_axes(Rule *rule, size_t input)
 {
     int rank = rule_input(rule, 0)->rank;
-    bool keep = rule_int(rule, "keepdims", 1);
+    bool keep = rule_int(rule, "keepdims", 1) == 1;
     DimList list;
     Axes axes = axes_leading(FACT_MAX_RANK);
     bool counted = operand_list(rule, input, "axes", &list), all = counted && !list.count;
-    if (all && rule_int(rule, "noop_with_empty_axes", 0))
+    if (all && rule_int(rule, "noop_with_empty_axes", 0) == 1)
         infer_like_input(rule);
     else if (all && !keep)
         output_shape(rule, 0, shape_scalar());
@@ -39,7 +39,7 @@ static void reduce_axes(Rule *rule, size_t input)
 
 static void infer_reduce(Rule *rule)
 {
-    rule_rank_in(rule, 1, 0, 1);
+    rule_rank_in(rule, 1, 1, 1);
     reduce_axes(rule, 1);
 }
 
@@ -61,7 +61,7 @@ static bool walk_reduced(Eval *eval, Walk *walk)
     int64_t kept[FACT_MAX_RANK];
     if (!eval_list(eval, 1, "axes", &axes))
         return false;
-    bool all = !axes.count && !eval_int(eval, "noop_with_empty_axes", 0);
+    bool all = !axes.count && eval_int(eval, "noop_with_empty_axes", 0) != 1;
     for (int axis = 0; axis < input->rank; axis++)
         kept[axis] = all ? 1 : input->dims[axis];
     for (size_t i = 0; i < axes.count; i++)
@@ -104,13 +104,18 @@ static bool evaluate_reduce(Eval *eval)
 static void infer_arg_reduce(Rule *rule)
 {
     int axis = 0;
-    if (attribute_axis(rule, 0, &axis))
-        set_reduced(rule, &(Axes){.mask = (uint64_t)1 << axis});
+    if (!attribute_axis(rule, 0, &axis))
+        return;
+    if (dim_is(rule_dim(rule, 0, axis), 0))
+        RULE_MISMATCH(rule, "axis %d is empty, so it has no extreme", axis);
+    set_reduced(rule, &(Axes){.mask = (uint64_t)1 << axis});
 }
 
 static void infer_cumulative(Rule *rule)
 {
     int64_t axis = 0;
+    attribute_flag(rule, "exclusive");
+    attribute_flag(rule, "reverse");
     operand_expect_single(rule, 1);
     if (rule_rank_in(rule, 0, 1, FACT_MAX_RANK) && rule_input(rule, 1)->elements &&
         !rule_input(rule, 1)->elements_assumed && dim_get(rule_input_scalar(rule, 1).dim, &axis))

@@ -97,8 +97,13 @@ static void resize_to_sizes(Rule *rule)
     }
     if (!str_is(policy, "stretch"))
         keep_aspect_ratio(&shape, &axes, str_is(policy, "not_larger"), &sizes);
-    for (size_t i = 0; i < axes.count; i++)
-        shape.dims[axes.items[i]] = sizes.dims[i];
+    for (size_t i = 0; i < axes.count; i++) {
+        Dim *size = &shape.dims[axes.items[i]];
+        if (dim_is_constant(*size) && dim_is_constant(sizes.dims[i]) &&
+            dim_is(*size, 0) != dim_is(sizes.dims[i], 0))
+            RULE_MISMATCH(rule, "axis %d cannot be resized from or to 0", axes.items[i]);
+        *size = sizes.dims[i];
+    }
     rule_set_shape(rule, 0, &shape);
 }
 
@@ -116,6 +121,9 @@ static void infer_resize(Rule *rule)
     Truth scaled = is_given(rule, input), sized = is_given(rule, 3);
     if (scaled == sized && scaled != TRUTH_UNKNOWN)
         RULE_MISMATCH(rule, "exactly one of scales and sizes is needed");
+    if (str_is(rule_string(rule, "coordinate_transformation_mode", ""), "tf_crop_and_resize") &&
+        is_given(rule, 1) == TRUTH_NO)
+        RULE_MISMATCH(rule, "tf_crop_and_resize needs the input roi");
     if (scaled == TRUTH_NO || sized == TRUTH_YES) {
         resize_to_sizes(rule);
         return;

@@ -65,7 +65,7 @@ static void infer_compress(Rule *rule)
 {
     Shape shape = SHAPE(fact_size(rule_input(rule, 0)));
     int axis = 0;
-    rule_rank_in(rule, 1, 1, 1);
+    rule_rank_in(rule, 1, 1, FACT_MAX_RANK);
     if (rule_attribute(rule, "axis")) {
         if (!attribute_axis(rule, 0, &axis))
             return;

@@ -20,6 +20,10 @@ static void infer_dft(Rule *rule)
     check_components(rule);
     bool onesided = rule_int(rule, "onesided", 0),
          to_real = onesided && rule_int(rule, "inverse", 0);
+    if (onesided)
+        rule_same(rule, rule_dim(rule, 0, -1), dim_of(to_real ? 2 : 1),
+                  "the last size and what a one-sided transform takes");
+    operand_expect(rule, 2, shape_scalar());
     int64_t given = rule->opset >= 20 ? -2 : rule_int(rule, "axis", 1);
     Shape shape = operand_shape(rule, 0);
     if (rule_has_input(rule, 2) && !dim_get(rule_input_scalar(rule, 2).dim, &given)) {
@@ -57,12 +61,15 @@ static void infer_stft(Rule *rule)
 
 static void infer_window(Rule *rule)
 {
+    operand_expect(rule, 0, shape_scalar());
     rule_set_elem(rule, 0, attribute_elem(rule, "output_datatype", ELEM_FLOAT));
     output_shape(rule, 0, SHAPE(operand_size(rule, 0)));
 }
 
 static void infer_mel_weight_matrix(Rule *rule)
 {
+    for (size_t i = 0; i < rule->input_count; i++)
+        operand_expect(rule, i, shape_scalar());
     Dim mel_bins = operand_size(rule, 0), length = operand_size(rule, 1);
     rule_set_elem(rule, 0, attribute_elem(rule, "output_datatype", ELEM_FLOAT));
     output_shape(rule, 0, SHAPE(one_side(length), mel_bins));

@@ -53,8 +53,9 @@ static bool read_slicing(Rule *rule, Slicing *slicing)
         !operand_list(rule, 4, "steps", &slicing->steps))
         return false;
     size_t count = slicing->starts.count;
-    if (slicing->ends.count != count || (slicing->axes.count && slicing->axes.count != count) ||
-        (slicing->steps.count && slicing->steps.count != count))
+    if (slicing->ends.count != count ||
+        ((slicing->axes.count || rule_has_input(rule, 3)) && slicing->axes.count != count) ||
+        (rule_has_input(rule, 4) && slicing->steps.count != count))
         RULE_MISMATCH(rule, "starts, ends, axes and steps must have the same length");
     return !rule->failed;
 }

@@ -27,6 +27,8 @@ static void infer_tf_idf(Rule *rule)
 {
     IntList indexes = rule_ints(rule, "ngram_indexes");
     int64_t highest = -1;
+    if (attribute_positive(rule, "min_gram_length", 1) > rule_int(rule, "max_gram_length", 1))
+        RULE_BAD_ATTRIBUTE(rule, "min_gram_length is greater than max_gram_length");
     for (size_t i = 0; i < indexes.count; i++) {
         if (indexes.items[i] < 0)
             RULE_BAD_ATTRIBUTE(rule, "ngram_indexes must not be negative");
