@@ -30,6 +30,8 @@ def build(inputs, constants, nodes):
 
 
 def case(name, inputs, constants, nodes, sizes=(0, 1, 2, 3, 6)):
+    if "ms." in nodes or "ml." in nodes:
+        sizes = (1, 2, 3)  # Some of these kernels crash on empty tensors.
     return pytest.param(inputs, constants, nodes, sizes, id=name)
 
 
@@ -84,17 +86,16 @@ STANDARD = [
 CLASSICAL = [
     case("linear classifier", "float[A,1] x", "",
          "y, y1 = ml.LinearClassifier<classlabels_ints = [0, 1], coefficients = [1.0],"
-         " intercepts = [0.0]>(x)", (1, 3)),
+         " intercepts = [0.0]>(x)"),
     case("linear regressor", "float[A,1] x", "",
-         "y = ml.LinearRegressor<targets = 2, coefficients = [1.0, 2.0]>(x)", (1, 3)),
+         "y = ml.LinearRegressor<targets = 2, coefficients = [1.0, 2.0]>(x)"),
     case("support vectors", "float[A,1] x", "",
          "y, y1 = ml.SVMClassifier<classlabels_ints = [0, 1, 2, 3], vectors_per_class = [1, 1, 1, 1],"
          " support_vectors = [1.0, 2.0, 3.0, 4.0], rho = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0],"
-         f" kernel_params = [1.0, 0.0, 1.0], coefficients = {[1.0] * 12}>(x)", (1, 3)),
+         f" kernel_params = [1.0, 0.0, 1.0], coefficients = {[1.0] * 12}>(x)"),
     case("trees", "float[A,2] x", "",
          f"y, y1 = ml.TreeEnsembleClassifier<{TREE}, classlabels_int64s = [4, 5, 6],"
-         " class_treeids = [0], class_nodeids = [0], class_ids = [1], class_weights = [1.0]>(x)",
-         (1, 3)),
+         " class_treeids = [0], class_nodeids = [0], class_ids = [1], class_weights = [1.0]>(x)"),
     case("features", "float[A,2] x, float[A,3] z, float[B] v", "int64[2] i = {0, 0}",
          "y = ml.FeatureVectorizer<inputdimensions = [2, 3]>(x, z)"
          " y1 = ml.ArrayFeatureExtractor(v, i) y2 = ml.OneHotEncoder<cats_int64s = [0, 1, 2]>(i)"),
@@ -102,58 +103,56 @@ CLASSICAL = [
 
 MICROSOFT = [
     case("Attention", "float[B,A,8] x, float[8,24] w, float[24] b, float[2,B,2,P,4] p", "",
-         "y, y1 = ms.Attention<num_heads = 2>(x, w, b, , p)", (0, 1, 3)),
+         "y, y1 = ms.Attention<num_heads = 2>(x, w, b, , p)"),
     case("Attention with its own sizes", "float[B,A,8] x, float[8,14] w, float[14] b", "",
-         "y = ms.Attention<num_heads = 2, qkv_hidden_sizes = [4, 4, 6]>(x, w, b)", (1, 3)),
+         "y = ms.Attention<num_heads = 2, qkv_hidden_sizes = [4, 4, 6]>(x, w, b)"),
     case("QAttention", "uint8[B,A,8] x, uint8[8,24] w, float[24] b", QUANTIZED,
-         "y = ms.QAttention<num_heads = 2>(x, w, b, q, q)", (1, 3)),
+         "y = ms.QAttention<num_heads = 2>(x, w, b, q, q)"),
     case("MultiHeadAttention", "float[B,A,8] x, float[B,L,8] k, float[B,2,P,4] p", "",
-         "y, y1, y2 = ms.MultiHeadAttention<num_heads = 2>(x, k, k, , , , p, p)", (1, 3)),
+         "y, y1, y2 = ms.MultiHeadAttention<num_heads = 2>(x, k, k, , , , p, p)"),
     case("MultiHeadAttention across", "float[B,A,8] x, float[B,2,L,4] k", "",
-         "y = ms.MultiHeadAttention<num_heads = 2>(x, k, k)", (1, 3)),
+         "y = ms.MultiHeadAttention<num_heads = 2>(x, k, k)"),
     *(case(f"GroupQueryAttention {inputs}",
            f"float[1,A,{width}] x, float[1,A,8] k, float[1,1,P,8] p, int32[1] l",
            "int32 one = {1}, int64 i = {1}, int64 j = {2}",
            "a = Shape(x) b = Shape(p) c = Gather(a, i) d = Gather(b, j) e = Add(c, d)"
            " t = Cast<to = 6>(e) u = Sub(t, one) n = Add(l, u) y, y1, y2 ="
-           f" ms.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>({inputs}, p, p, n, t)",
-           (0, 1, 3))
+           f" ms.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>({inputs}, p, p, n, t)")
       for width, inputs in [(16, "x, k, k"), (32, "x, , ")]),
     case("RotaryEmbedding", "float[B,A,8] x, int64[B,A] i, float[9,2] c", "",
-         "y = ms.RotaryEmbedding<num_heads = 2, rotary_embedding_dim = 4>(x, i, c, c)", (1, 3)),
+         "y = ms.RotaryEmbedding<num_heads = 2, rotary_embedding_dim = 4>(x, i, c, c)"),
     case("layer normalizations", "float[B,A,4] x, float[4] g", "",
          "y, m, v, y1 = ms.SkipLayerNormalization(x, x, g, g)"
          " y2 = ms.SkipSimplifiedLayerNormalization(x, x, g)"
-         " y3, y4 = SimplifiedLayerNormalization(x, g)", (1, 3)),
+         " y3, y4 = SimplifiedLayerNormalization(x, g)"),
     case("EmbedLayerNormalization", "int32[B,A] i, float[9,4] w, float[4] g", "",
-         "y, y1, y2 = ms.EmbedLayerNormalization(i, i, w, w, w, g, g, i)", (1, 3)),
+         "y, y1, y2 = ms.EmbedLayerNormalization(i, i, w, w, w, g, g, i)"),
     case("the Gelu family", "float[B,A,4] x, float[4] b", "",
          "y = ms.Gelu(x) y1 = ms.FastGelu(x, b) y2 = ms.BiasGelu(x, b) y3 = ms.QuickGelu(x)"),
     case("MatMulNBits", "float[B,A,32] x, uint8[3,1,16] w, float[3] s", "",
          "y = ms.MatMulNBits<K = 32, N = 3, bits = 4, block_size = 32>(x, w, s)"),
     case("GatherBlockQuantized", "uint8[5,16] w, int64[B,A] i, float[5,1] s", "",
-         "y = ms.GatherBlockQuantized<block_size = 32>(w, i, s)", (1, 3)),
+         "y = ms.GatherBlockQuantized<block_size = 32>(w, i, s)"),
     case("fused products", "float[A,B,4] x, float[A,B,5] w, float[A,4] m", "",
          "y = ms.FusedMatMul<transA = 1>(x, w)"
          " y1 = ms.FusedMatMul<transA = 1, transBatchA = 1, transBatchB = 1>(x, w)"
-         ' y2 = ms.FusedGemm<transB = 1, activation = "Relu">(m, m)', (1, 2, 3)),
+         ' y2 = ms.FusedGemm<transB = 1, activation = "Relu">(m, m)'),
     case("FusedConv", "float[B,2,A,5] x, float[3,2,3,3] w", "",
          'y = ms.FusedConv<activation = "Relu", strides = [2, 2]>(x, w)'),
     case("quantized products", "uint8[A,4] x, uint8[4,B] w, float[A,4] f", QUANTIZED,
          "y = ms.QGemm(x, q, o, w, q, o) y1 = ms.QGemm(x, q, o, w, q, o, , q, o)"
-         " y2 = ms.DynamicQuantizeMatMul(f, w, q) y3 = ms.MatMulIntegerToFloat(x, w, q, q)", (1, 3)),
+         " y2 = ms.DynamicQuantizeMatMul(f, w, q) y3 = ms.MatMulIntegerToFloat(x, w, q, q)"),
     case("quantized elementwise", "uint8[A,1] x, uint8[B] z, bool[A,B] c", QUANTIZED,
          "y = ms.QLinearAdd(x, q, o, z, q, o, q, o) y1 = ms.QLinearSigmoid(x, q, o, q, o)"
          " y2 = ms.QLinearConcat<axis = 0>(q, o, z, q, o, z, q, o)"
-         " y3 = ms.QLinearWhere(c, x, q, o, z, q, o, q, o)", (1, 3)),
+         " y3 = ms.QLinearWhere(c, x, q, o, z, q, o, q, o)"),
     case("quantized pools", "uint8[B,A,6,4] x", QUANTIZED,
          "y = ms.QLinearGlobalAveragePool<channels_last = 1>(x, q, o, q, o)"
          " y1 = ms.QLinearAveragePool<kernel_shape = [2, 2], strides = [2, 2]>(x, q, o, q, o)"
-         " y2 = ms.NhwcMaxPool<kernel_shape = [1, 3]>(x)", (1, 3)),
+         " y2 = ms.NhwcMaxPool<kernel_shape = [1, 3]>(x)"),
     case("DynamicQuantizeLSTM", "float[A,B,2] x, uint8[1,2,12] w, uint8[1,3,12] r",
          "float[1] q = {1}, uint8[1] o = {0}",
-         "y, y1, y2 = ms.DynamicQuantizeLSTM<hidden_size = 3>(x, w, r, , , , , , q, o, q, o)",
-         (1, 3)),
+         "y, y1, y2 = ms.DynamicQuantizeLSTM<hidden_size = 3>(x, w, r, , , , , , q, o, q, o)"),
 ]
 
 BROKEN = [
@@ -209,7 +208,8 @@ def test_shapes_hold_wherever_the_model_runs(inputs, constants, nodes, sizes, tm
     dims = [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
     symbols = sorted({dim.dim_param for dim in dims} - {""})
     runs = 0
-    for choice in itertools.product(sizes, repeat=len(symbols)):
+    # P is the length of a key-value cache, which starts empty.
+    for choice in itertools.product(*((0, 2) if name == "P" else sizes for name in symbols)):
         binding = dict(zip(symbols, choice))
         results = try_running(model, binding) or {}
         runs += bool(results)

@@ -74,6 +74,11 @@ static void infer_flex_attention(Rule *rule)
 
 static void infer_linear_attention(Rule *rule)
 {
+    Str update = rule_string(rule, "update_rule", "gated_delta");
+    if (str_starts_with(update, STR("gated")) && !rule_has_input(rule, 4))
+        RULE_BAD_ATTRIBUTE(rule, "a gated update_rule needs the input decay");
+    if (str_ends_with(update, STR("delta")) && !rule_has_input(rule, 5))
+        RULE_BAD_ATTRIBUTE(rule, "a delta update_rule needs the input beta");
     bool own_heads = rule_int(rule, "v_num_heads", 0);
     Shape query = split_heads(rule, 0, 3, "q_num_heads");
     Shape key = split_heads(rule, 1, 3, "kv_num_heads");
