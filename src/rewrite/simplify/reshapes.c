@@ -29,6 +29,15 @@ static bool means_itself(Dim size, int axis, const Shape *source)
            (axis < source->rank && vanishes_with(source->dims[axis], size));
 }
 
+static bool has_size(const Shape *shape, Dim size)
+{
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (dim_identical(shape->dims[axis], size))
+            return true;
+    }
+    return false;
+}
+
 static bool read_reshaping(Pass *pass, const Node *node, Reshaping *reshaping)
 {
     *reshaping = (Reshaping){.open = -1};
@@ -45,15 +54,16 @@ static bool read_reshaping(Pass *pass, const Node *node, Reshaping *reshaping)
             reshaping->open = axis;
         else if (!dim_is_constant(size) && reshaping->zero_copies)
             surprises |= !means_itself(size, axis, &reshaping->input);
+        else if (!reshaping->zero_copies)
+            surprises |= !size_is_positive(size) && !has_size(&reshaping->input, size);
     }
-    /* Beside a -1, a computed 0 that copies another size still runs, to a shape that no fact has.
-     */
+    /* Beside a -1, a computed 0 that is no axis of the input still runs, but to another shape. */
     return !surprises || reshaping->open < 0;
 }
 
 static bool is_positive_where_it_runs(const Reshaping *reshaping, int axis)
 {
-    return (reshaping->open >= 0 && axis != reshaping->open) ||
+    return (reshaping->zero_copies && reshaping->open >= 0 && axis != reshaping->open) ||
            size_is_positive(reshaping->output.dims[axis]);
 }
 
@@ -66,6 +76,13 @@ static bool can_be_open(const Reshaping *reshaping, int axis)
     return true;
 }
 
+/* Whether a 0 at `axis` copies from `source` what it copies in the original. */
+static bool copies_alike(const Reshaping *reshaping, int axis, const Shape *source)
+{
+    return reshaping->zero_copies && axis < source->rank && axis < reshaping->input.rank &&
+           dim_identical(source->dims[axis], reshaping->input.dims[axis]);
+}
+
 /* Whether the size that the original computes for `axis` can stay in a target for `source`. */
 static bool can_stay_computed(const Reshaping *reshaping, int axis, const Shape *source)
 {
@@ -73,12 +90,10 @@ static bool can_stay_computed(const Reshaping *reshaping, int axis, const Shape 
     if ((size_t)axis >= reshaping->written.count ||
         !dim_identical(size, reshaping->written.items[axis]))
         return false;
-    bool copies_alike = reshaping->zero_copies && axis < source->rank &&
-                        axis < reshaping->input.rank &&
-                        dim_identical(source->dims[axis], reshaping->input.dims[axis]);
+
     bool same_input = reshaping->zero_copies && shapes_identical(source, &reshaping->input);
-    return copies_alike || same_input || is_positive_where_it_runs(reshaping, axis) ||
-           means_itself(size, axis, source);
+    return copies_alike(reshaping, axis, source) || same_input ||
+           is_positive_where_it_runs(reshaping, axis) || means_itself(size, axis, source);
 }
 
 static bool plan_target(const Reshaping *reshaping, const Shape *source, Shape *target)
@@ -181,19 +196,19 @@ static bool target_suits(Pass *pass, const Node *node, const Value *source)
     DimList written;
     Reshaping reshaping;
     Shape from;
-    if (node_int(node, "allowzero", 0))
-        return true;
     if (!pass_elements(pass, node_input(node, 1), &written))
         return false;
     bool shaped = read_reshaping(pass, node, &reshaping) && pass_shape(pass, source, &from);
+    if (shaped && !reshaping.zero_copies && reshaping.open < 0)
+        return true;
     for (int axis = 0; axis < (int)written.count; axis++) {
         Dim size = written.items[axis];
         if (dim_is(size, -1) || size_is_positive(size))
             continue;
-        bool copies_alike = shaped && axis < from.rank && axis < reshaping.input.rank &&
-                            dim_identical(from.dims[axis], reshaping.input.dims[axis]);
-        if (!copies_alike &&
-            (!shaped || dim_is_constant(size) || !can_stay_computed(&reshaping, axis, &from)))
+        if (!shaped || !reshaping.zero_copies)
+            return false;
+        if (!copies_alike(&reshaping, axis, &from) &&
+            (dim_is_constant(size) || !can_stay_computed(&reshaping, axis, &from)))
             return false;
     }
     return true;
