@@ -10,7 +10,7 @@ import onnx
 import pytest
 
 import casefile
-from harness import MODELS, PROGRAM, assert_equivalent, call, operators, write_model
+from harness import MODELS, PROGRAM, assert_equivalent, call, operators, parse, write_model
 
 MUL = "StatefulPartitionedCall/s2_model/tf.math.multiply/Mul:0"
 TWO_WAYS = """g (float[N,3] x, int64[N,S] k) => (float[N,3] y, int64[N,S] z, seq(float[3]) s)
@@ -43,7 +43,7 @@ def folders(tmp_path):
         ("scale_and_translate", f"--input_op_names input_1:0 --output_op_names {MUL}"),
         (
             "scaled_l2",
-            "-n -ion /stem/stem.0/Conv_output_0 -oon /stem/stem.3/Conv_output_0 /stem/stem.4/Relu_output_0",
+            "-n -ion input -oon /stem/stem.3/Conv_output_0 /Transpose_output_0",
         ),
     ],
 )
@@ -56,6 +56,13 @@ def test_sne4onnx_extracts_what_the_real_tool_does(folders, model, words):
     for side, wanted_side in zip(casefile.interface(saved), casefile.interface(wanted)):
         assert [value[:2] for value in side] == [value[:2] for value in wanted_side]
     assert_equivalent(ours / "extracted.onnx", wanted)
+
+
+def test_sne4onnx_drops_the_producer_of_a_new_input(tmp_path):
+    """The real tool keeps it, which leaves the value defined twice."""
+    call("sne4onnx", "-if", write_model(tmp_path, TWO_WAYS), "-ion", "a", "-oon", "y", cwd=tmp_path)
+    wanted = parse("g (float[N,3] a) => (float[N,3] y) { y = Exp(a) }")
+    assert_equivalent(tmp_path / "extracted.onnx", wanted)
 
 
 def test_sne4onnx_saves_an_output_of_unknown_rank_under_its_own_name(tmp_path):
