@@ -1,0 +1,152 @@
+"""Applies random edits to random models, through the library so that a run outlives a refusal.
+
+ONNXED_SEEDS=START:STOP picks other seeds. A failure prints the commands that led to it.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import (
+    BUILD,
+    Arrays,
+    Reply,
+    assert_close,
+    call,
+    execute,
+    random_feeds,
+    validate,
+    write_model,
+)
+from random_commands import NAMES, Commands
+from random_models import random_model
+
+SEEDS = range(*map(int, os.environ.get("ONNXED_SEEDS", "0:60").split(":")))
+STEPS = 14
+STRUCTURAL = {"unsorted", "dangling-input", "duplicate-name", "missing-import", "outer-output"}
+KEEP_NUMBERS = {"prune", "sort", "infer", "simplify", "inline", "opset", "ir", "meta"}
+FRAGMENTS = {
+    "unary.onnx": "g (float[B,4] x) => (float[B,4] v1) <float[4] v2 = {1, 2, 3, 4}, float[B,4] v3>"
+    " { v3 = Sigmoid(x)  v1 = Mul(v3, v2) }",
+    "binary.onnx": '<ir_version: 6, opset_import: ["" : 11]>'
+    " g (float[2,4] a, float[2,4] b) => (float[2,4] c) { [n1] s = Softmax(a)  c = Sub(s, b) }",
+}
+
+
+class Session:
+    """An open model."""
+
+    def __init__(self, path: Path) -> None:
+        self.library = ctypes.CDLL(str(BUILD / "libonnxed.so"))
+        self.model = ctypes.c_void_p()
+        self.scratch = path.with_name("state.onnx")
+        assert self.library.onnxed_open(bytes(path), ctypes.byref(self.model)) == 0
+
+    def run(self, line: str) -> Reply:
+        text = ctypes.c_char_p()
+        self.library.onnxed_exec(self.model, line.encode(), ctypes.byref(text))
+        return json.loads(text.value or "")
+
+    def ask(self, line: str) -> Reply:
+        reply = self.run(line)
+        assert reply["ok"], reply
+        return reply
+
+    def saved(self) -> bytes:
+        self.ask(f"save {self.scratch} --force")
+        return self.scratch.read_bytes()
+
+    def close(self) -> None:
+        self.library.onnxed_close(self.model)
+
+
+def results(data: bytes, feeds_from: bytes) -> Arrays | None:
+    """What a model computes, or None if an edit left it unable to run on made-up inputs."""
+    try:
+        feeds = random_feeds(onnx.load_from_string(feeds_from), True)
+        return execute(onnx.load_from_string(data), feeds)
+    except Exception:
+        return None
+
+
+def passes_gate(session: Session) -> bool:
+    if not session.run(f"save {session.scratch}")["ok"]:
+        return False
+    validate(session.scratch)
+    return True
+
+
+def try_line(session: Session, line: str, before: bytes, was_valid: bool) -> tuple[bytes, bool]:
+    """Runs one line and judges what it did. Returns the bytes, and whether `save` takes them."""
+    reply = session.run(line)
+    after = session.saved()
+    if not reply["ok"]:
+        print("#", reply["error"]["message"])
+        assert reply["error"]["code"] in ("usage", "not-found", "ambiguous", "refused")
+        assert after == before, "a refused command changed the model"
+        return before, was_valid
+    damage = [p for p in session.ask("check")["problems"] if p["id"] in STRUCTURAL]
+    assert not damage
+    is_valid = passes_gate(session)
+    if was_valid and line.split()[0] in KEEP_NUMBERS:
+        assert is_valid, session.ask("check")
+        if expected := results(before, before):
+            actual = results(after, before)
+            assert actual, "the model no longer runs"
+            assert_close(actual, expected, 1e-2)
+    return after, is_valid
+
+
+def prepare(rng: random.Random, folder: Path) -> Path:
+    for name, text in FRAGMENTS.items():
+        write_model(folder, text, name)
+    write_model(folder, random_model(rng, 3), "other.onnx")
+    np.save(folder / "weight.npy", np.arange(4, dtype=np.float32))
+    source = write_model(folder, random_model(rng, rng.randint(3, 10)))
+    validate(source)
+    return source
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_edits(seed, tmp_path):
+    rng = random.Random(seed)
+    source = prepare(rng, tmp_path)
+    session = Session(source)
+    state, is_valid = source.read_bytes(), True
+    for _ in range(STEPS):
+        lines = Commands(rng, tmp_path, session.ask).lines()
+        # Errors pile up and would hide all that follows, so most are taken back.
+        if not is_valid and rng.random() < 0.7:
+            lines = ["undo"]
+        for line in lines:
+            print(line)
+            state, is_valid = try_line(session, line, state, is_valid)
+
+    session.ask(f"history --script {tmp_path}/script")
+    done = call(source, "-s", tmp_path / "script", "-c", f"save {tmp_path}/replayed.onnx --force")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "replayed.onnx").read_bytes() == state, "the script gives other bytes"
+
+    undone = 0
+    while session.run("undo")["ok"]:
+        undone += 1
+    assert session.saved() == source.read_bytes(), "undo gives other bytes"
+    if undone:
+        session.ask(f"redo {undone}")
+    assert session.saved() == state, "redo gives other bytes"
+    session.close()
+
+
+def test_every_editing_command_is_tried():
+    text = call("-c", "help").stdout
+    listed = text[text.index("\nEdit\n") : text.index("\nRewrite\n")].splitlines()[2:]
+    names = {line.split()[0] for line in listed}
+    assert len(names) > 20 and names - set(NAMES) == {"select", "history", "save"}

@@ -1,0 +1,200 @@
+"""Runs the command lines under RECIPES in onnxed(1), as a shell reads them, on small models."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import (
+    PROGRAM,
+    ROOT,
+    assert_close,
+    every_value,
+    execute,
+    operators,
+    parse,
+    validate,
+    write_model,
+)
+
+RNG = np.random.default_rng(0)
+IMAGE = RNG.standard_normal((1, 3, 4, 4), dtype=np.float32)
+TOKENS = {"input_ids": RNG.integers(0, 9, (2, 5)), "attention_mask": np.tri(2, 5, 3, np.int64)}
+
+
+def with_weights(text: str, shapes: dict[str, tuple[int, ...]]) -> onnx.ModelProto:
+    model = parse(text)
+    for name, shape in shapes.items():
+        array = RNG.standard_normal(shape, dtype=np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    return model
+
+
+CLASSIFIER = with_weights(
+    """g (float[1,3,4,4] image) => (float[1,5] logits) <int64[2] flat = {1, 2}> {
+        c = Conv(image, kernel)  active = Relu(c)  p = GlobalAveragePool(active)
+        pooled = Reshape(p, flat)  logits = MatMul(pooled, "fc.weight")
+    }""",
+    {"kernel": (2, 3, 1, 1), "fc.weight": (2, 5)},
+)
+DETECTOR = with_weights(
+    """g (float[1,3,4,4] image) => (int64[K,3] kept)
+    <int64[3] rows = {1, 16, 4}, int64[3] columns = {1, 2, 16}, int64 most = {5}> {
+        ["/body/Conv"] c = Conv(image, body)  f = Relu(c)
+        ["/head/box/Conv"] box = Conv(f, box_weight)
+        ["/head/class/Conv"] class = Conv(f, class_weight)
+        boxes = Reshape(box, rows)  scores = Reshape(class, columns)
+        kept = NonMaxSuppression(boxes, scores, most)
+    }""",
+    {"body": (2, 3, 1, 1), "box_weight": (4, 2, 1, 1), "class_weight": (2, 2, 1, 1)},
+)
+LAYER = """
+    h{0} = Reshape({1}, heads)  q{0} = Transpose <perm = [0, 2, 1, 3]> (h{0})
+    k{0} = Transpose <perm = [0, 2, 3, 1]> (h{0})  s{0} = MatMul(q{0}, k{0})  m{0} = Mul(s{0}, mask)
+    a{0} = Softmax(m{0})  v{0} = MatMul(a{0}, q{0})  t{0} = Transpose <perm = [0, 2, 1, 3]> (v{0})
+    j{0} = Reshape(t{0}, size)  layer{0}_out = Add(j{0}, {1})
+"""
+ENCODER = with_weights(
+    """g (int64[B,S] input_ids, int64[B,S] attention_mask) => (float[B,S,4] layer1_out)
+    <int64[2] tail = {2, 2}, int64[2] middle = {1, 2}> {
+        embedded = Gather(table, input_ids)  size = Shape(embedded)  leading = Shape(input_ids)
+        heads = Concat <axis = 0> (leading, tail)
+        flags = Cast <to = 1> (attention_mask)  mask = Unsqueeze(flags, middle)"""
+    + LAYER.format(0, "embedded")
+    + LAYER.format(1, "layer0_out")
+    + "}",
+    {"table": (9, 4)},
+)
+LABELS = parse(
+    """<ir_version: 6, opset_import: ["" : 11]>
+    g (float[N,5] scores) => (int64[N] label) {
+        p = Softmax(scores)  label = ArgMax <axis = 1, keepdims = 0> (p)
+    }"""
+)
+LOGITS = execute(CLASSIFIER, {"image": IMAGE})
+NEW_WEIGHT = np.eye(2, 5, dtype=np.float32)
+
+
+def read_recipes() -> dict[str, str]:
+    """From each heading to the text of its unfilled blocks."""
+    page = (ROOT / "man" / "onnxed.1").read_text()
+    section = page.split("\n.SH RECIPES\n")[1].split("\n.SH ")[0]
+    recipes = {}
+    for part in section.split("\n.SS ")[1:]:
+        text = "".join(re.findall(r"^\.nf\n(.*?)^\.fi$", part, flags=re.M | re.S))
+        for escape, character in ((r"\-", "-"), (r"\(aq", "'"), (r"\(dq", '"'), (r"\e", "\\")):
+            text = text.replace(escape, character)
+        recipes[part.split("\n")[0]] = text
+    return recipes
+
+
+def check_trunk(folder: Path) -> None:
+    inner = every_value(folder / "detector.onnx", {"image": IMAGE})
+    expected = {name: inner[name] for name in ("box", "class")}
+    assert_close(execute(folder / "trunk.onnx", {"image": IMAGE}), expected)
+
+
+def check_halves(folder: Path) -> None:
+    second = onnx.load(folder / "second.onnx")
+    assert [value.name for value in second.graph.input] == ["layer0_out", "attention_mask"]
+    assert "table" not in [tensor.name for tensor in second.graph.initializer]
+    middle = execute(folder / "first.onnx", TOKENS)
+    assert_close(execute(second, TOKENS | middle), execute(ENCODER, TOKENS))
+
+
+def check_exposed(folder: Path) -> None:
+    inner = every_value(folder / "classifier.onnx", {"image": IMAGE})
+    expected = {name: inner[name] for name in ("logits", "pooled", "active")}
+    assert_close(execute(folder / "debug.onnx", {"image": IMAGE}), expected)
+
+
+def check_batches(folder: Path) -> None:
+    for name, size in (("any.onnx", 3), ("eight.onnx", 8)):
+        actual = execute(folder / name, {"image": IMAGE.repeat(size, 0)})
+        assert_close(actual, {"logits": LOGITS["logits"].repeat(size, 0)})
+    fixed = onnx.load(folder / "eight.onnx").graph.output[0]
+    assert fixed.type.tensor_type.shape.dim[0].dim_value == 8
+
+
+def check_preprocessing(folder: Path) -> None:
+    photo = RNG.integers(0, 256, (1, 4, 4, 3), np.uint8)
+    prepared = (photo / 255 - [0.485, 0.456, 0.406]).transpose(0, 3, 1, 2).astype(np.float32)
+    actual = execute(folder / "camera.onnx", {"image": photo})
+    assert_close(actual, execute(CLASSIFIER, {"image": prepared}))
+
+
+def check_narrowed(folder: Path) -> None:
+    narrow = {name: data.astype(np.int32) for name, data in TOKENS.items()}
+    assert_close(execute(folder / "narrow.onnx", narrow), execute(ENCODER, TOKENS))
+
+
+def check_swapped(folder: Path) -> None:
+    inner = every_value(folder / "classifier.onnx", {"image": IMAGE})
+    assert_close({"logits": inner["pooled"] @ np.load(folder / "old.npy")}, LOGITS)
+    actual = execute(folder / "tuned.onnx", {"image": IMAGE})
+    assert_close(actual, {"logits": inner["pooled"] @ NEW_WEIGHT})
+
+
+def check_joined(folder: Path) -> None:
+    assert operators(onnx.load(folder / "joined.onnx"))["ArgMax"] == 1
+    actual = execute(folder / "joined.onnx", {"image": IMAGE})
+    assert_close(actual, {"label": LOGITS["logits"].argmax(1)})
+
+
+def check_relinked(folder: Path) -> None:
+    assert_close(execute(onnx.load(folder / "large.onnx"), {"image": IMAGE}), LOGITS)
+
+
+CHECKS: dict[str, Callable[[Path], None]] = {
+    "Cut off a detector's head": check_trunk,
+    "Split a transformer": check_halves,
+    "Expose inner values": check_exposed,
+    "Make the batch dynamic or fixed": check_batches,
+    "Put preprocessing in front": check_preprocessing,
+    "Narrow int64 inputs": check_narrowed,
+    "Swap a weight": check_swapped,
+    "Join two models": check_joined,
+    "Repair a moved data file": check_relinked,
+}
+
+
+def write_files(folder: Path) -> None:
+    models = {"classifier": CLASSIFIER, "detector": DETECTOR, "encoder": ENCODER, "labels": LABELS}
+    for name, model in models.items():
+        write_model(folder, model, f"{name}.onnx")
+    np.save(folder / "new.npy", NEW_WEIGHT)
+    onnx.save(
+        onnx.load(folder / "classifier.onnx"),
+        folder / "large.onnx",
+        save_as_external_data=True,
+        location="model.onnx.data",
+        size_threshold=0,
+    )
+    (folder / "model.onnx.data").rename(folder / "large.onnx.data")
+    (folder / "bin").mkdir()
+    (folder / "bin" / "onnxed").symlink_to(PROGRAM)
+
+
+@pytest.mark.parametrize("title", sorted({*CHECKS, *read_recipes()}))
+def test_recipe(title, tmp_path):
+    write_files(tmp_path)
+    given = set(tmp_path.glob("*.onnx"))
+    done = subprocess.run(
+        ["sh", "-e", "-c", read_recipes()[title]],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    for path in set(tmp_path.glob("*.onnx")) - given:
+        validate(path)
+    CHECKS[title](tmp_path)
