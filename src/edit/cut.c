@@ -151,6 +151,31 @@ static Status carry_out(Cutter *cutter)
     return edit_fit_hoisted(edit, &hoisted);
 }
 
+/* An output that owes nothing to the cut is the usual reason that the first half stays. */
+static Status notice_unrelated_outputs(const Cutter *cutter)
+{
+    Edit *edit = cutter->edit;
+    NodeList readers = {0}, dependents;
+    IdSet ids = {.arena = edit->scratch};
+    ValueList unrelated = {0};
+
+    for (size_t i = 0; i < cutter->cut.from.count; i++)
+        EACH_USE (use, cutter->cut.from.items[i])
+            if (use_reader(use))
+                TRY(PUSH(edit->scratch, &readers, use_reader(use)));
+    TRY(reach_descendants(edit->scratch, readers, &dependents));
+    TRY(nodes_mark(dependents, &ids));
+    for (size_t i = 0; i < cutter->cut.to.count; i++) {
+        Value *output = cutter->cut.to.items[i];
+        if (output->producer && !id_set_has(&ids, output->producer->id))
+            TRY(PUSH(edit->scratch, &unrelated, output));
+    }
+    if (unrelated.count)
+        job_notice(edit->job, "outputs that do not depend on --from, and that --to can leave out: %s",
+                   phrase_values(edit, unrelated));
+    return STATUS_OK;
+}
+
 /* Drops the original inputs that only sizes were read from, and reports those that stay. */
 static Status review_inputs(Cutter *cutter)
 {
@@ -169,9 +194,10 @@ static Status review_inputs(Cutter *cutter)
         return FAIL(edit->job, STATUS_REFUSED,
                     "the cut also needs %s; add what is missing to --from, or drop --strict",
                     phrase_values(edit, kept));
-    if (kept.count && cutter->cut.from.count)
-        job_notice(edit->job, "still needed, and kept among the inputs: %s",
-                   phrase_values(edit, kept));
+    if (kept.count && cutter->cut.from.count) {
+        job_notice(edit->job, "still needed, and kept among the inputs: %s", phrase_values(edit, kept));
+        TRY(notice_unrelated_outputs(cutter));
+    }
     if (unread.count)
         job_notice(edit->job, "the outputs do not depend on %s", phrase_values(edit, unread));
     return edit_remove_values(edit, idle);
