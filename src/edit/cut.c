@@ -171,7 +171,8 @@ static Status notice_unrelated_outputs(const Cutter *cutter)
             TRY(PUSH(edit->scratch, &unrelated, output));
     }
     if (unrelated.count)
-        job_notice(edit->job, "outputs that do not depend on --from, and that --to can leave out: %s",
+        job_notice(edit->job,
+                   "outputs that do not depend on --from, and that --to can leave out: %s",
                    phrase_values(edit, unrelated));
     return STATUS_OK;
 }
@@ -195,7 +196,8 @@ static Status review_inputs(Cutter *cutter)
                     "the cut also needs %s; add what is missing to --from, or drop --strict",
                     phrase_values(edit, kept));
     if (kept.count && cutter->cut.from.count) {
-        job_notice(edit->job, "still needed, and kept among the inputs: %s", phrase_values(edit, kept));
+        job_notice(edit->job, "still needed, and kept among the inputs: %s",
+                   phrase_values(edit, kept));
         TRY(notice_unrelated_outputs(cutter));
     }
     if (unread.count)
