@@ -105,7 +105,8 @@ static TokenKind scan_token(Str text, size_t *at)
 
 void lex_advance(Lexer *lexer)
 {
-    size_t start = skip_blanks(lexer->text, lexer->token.at + lexer->token.text.size);
+    lexer->taken = lexer->token.at + lexer->token.text.size;
+    size_t start = skip_blanks(lexer->text, lexer->taken);
     size_t end = start;
     TokenKind kind = scan_token(lexer->text, &end);
     lexer->token = (Token){kind, str_slice(lexer->text, start, end), start};

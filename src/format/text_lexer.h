@@ -28,6 +28,7 @@ typedef struct {
     Model *model; /* Whose folder holds external data; NULL where none is allowed. */
     Str text;
     Token token; /* The next one to be taken. */
+    size_t taken; /* Where the last one ended. */
     int graph_depth, type_depth;
 } Lexer;
 

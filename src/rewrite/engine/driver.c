@@ -1,0 +1,223 @@
+/* Applies rules throughout a model until none matches, and makes sure that this ends.
+ *
+ * A node of the model is of generation 0, and an emitted node is one generation past the oldest that
+ * it replaced. So a rule may work its way along a chain of any length, but one that feeds on its own
+ * output soon reaches the limit. */
+#include "graph/names.h"
+#include "graph/query.h"
+#include "rewrite/engine/rewriter.h"
+
+enum {
+    GENERATION_LIMIT = 48,
+    /* Rules that multiply nodes could stay within the generations for a very long time. */
+    APPLICATIONS_PER_NODE = 64,
+    APPLICATIONS_FOR_FREE = 4096,
+    /* How far a match may be outdone by a longer one that contains it. */
+    LOOKAHEAD = 4,
+    NODES_PER_REPORT = 4096,
+};
+
+typedef struct {
+    Rewriter *rewriter;
+    Edit *edit;
+    const ClauseIndex *index;
+    const RewriteRequest *request; /* NULL for simplify. */
+    RewriteLog *log;               /* May be NULL. */
+    IdSet within;
+    Miss miss;
+    NodeList pending;
+    LIST(uint8_t) generations; /* By node id, from `first_new`. */
+    size_t first_new;
+    size_t applied;
+    Str place; /* The node of the opened model that the present rewrites started from. */
+} Driver;
+
+static unsigned generation_of(const Driver *driver, const Node *node)
+{
+    size_t slot = node->id - driver->first_new;
+    return node->id >= driver->first_new && slot < driver->generations.count
+               ? driver->generations.items[slot]
+               : 0;
+}
+
+static Status count_generation(Driver *driver, const Match *match)
+{
+    Edit *edit = driver->edit;
+    unsigned oldest = GENERATION_LIMIT;
+    for (size_t i = 0; i < match->node_count; i++)
+        if (!match->nodes[i]->graph && generation_of(driver, match->nodes[i]) < oldest)
+            oldest = generation_of(driver, match->nodes[i]);
+    size_t budget = APPLICATIONS_FOR_FREE + APPLICATIONS_PER_NODE * driver->first_new;
+    if (oldest == GENERATION_LIMIT || ++driver->applied > budget)
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "rule '%.*s' would loop: near '%.*s' it keeps matching what was just emitted; "
+                    "add a `where` that the new nodes do not meet",
+                    STR_ARG(match->clause->rewrite->name), STR_ARG(driver->place));
+    while (driver->first_new + driver->generations.count < edit->model->nodes_by_id.count)
+        TRY(PUSH(edit->scratch, &driver->generations, (uint8_t)(oldest + 1)));
+    return STATUS_OK;
+}
+
+static Status apply(Driver *driver, Match *match, bool *applied)
+{
+    Arena *scratch = driver->edit->scratch;
+    RewriteEntry entry = {0};
+    NodeList added = {0};
+    if (driver->log)
+        entry = (RewriteEntry){str_copy(scratch, match->clause->rewrite->name), node_label(scratch, match->root)};
+    TRY(rewriter_apply(driver->rewriter, match, &added, applied));
+    if (!*applied)
+        return STATUS_OK;
+    TRY(count_generation(driver, match));
+    for (size_t i = added.count; i-- > 0;) {
+        TRY(PUSH(scratch, &driver->pending, added.items[i]));
+        if (match->within)
+            TRY(id_set_add(&driver->within, added.items[i]->id));
+    }
+    return driver->log ? PUSH(scratch, driver->log, entry) : STATUS_OK;
+}
+
+/* Finds the first clause from `*next` on that matches at `node`. */
+static Status find(Driver *driver, Node *node, const Node *through, size_t *next, Match *match,
+                   bool *found)
+{
+    ClauseList clauses = index_clauses(driver->index, node);
+    *found = false;
+    if (*next >= clauses.count)
+        return STATUS_OK;
+    bool explains = driver->request && !driver->applied && !through;
+    Match attempt = rewriter_attempt(driver->rewriter, node, explains ? &driver->miss : NULL);
+    attempt.within = driver->request && driver->request->on ? &driver->within : NULL;
+    attempt.through = through;
+    while (!*found && *next < clauses.count) {
+        *match = attempt;
+        match->clause = clauses.items[(*next)++];
+        if (driver->request || match->clause->least_opset <= match->scope.opset)
+            TRY(match_clause(match, found));
+    }
+    return STATUS_OK;
+}
+
+/* A LayerNormalization matches at its Div, but better at the Add two nodes on. */
+static Status try_longer(Driver *driver, const Match *shorter, bool *applied)
+{
+    Node *chain[LOOKAHEAD];
+    size_t length = 0;
+    for (Node *node = shorter->root; length < LOOKAHEAD && node_output(node, 0); length++) {
+        node = chain[length] = value_sole_user(node_output(node, 0));
+        if (!node)
+            break;
+    }
+    while (length-- > 0 && !*applied) {
+        Match match;
+        bool found = true;
+        for (size_t next = 0; found && !*applied;) {
+            TRY(find(driver, chain[length], shorter->root, &next, &match, &found));
+            if (found && match.node_count > shorter->node_count)
+                TRY(apply(driver, &match, applied));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status visit(Driver *driver, Node *node)
+{
+    bool applied = false;
+    arena_reset(&driver->rewriter->arena);
+    for (size_t next = 0; !applied;) {
+        Match match;
+        bool found = false;
+        TRY(find(driver, node, NULL, &next, &match, &found));
+        if (!found)
+            break;
+        if (node->id < driver->first_new)
+            driver->place = node_label(driver->edit->scratch, node);
+        TRY(try_longer(driver, &match, &applied));
+        if (!applied)
+            TRY(apply(driver, &match, &applied));
+    }
+    return STATUS_OK;
+}
+
+static Status sweep(Driver *driver)
+{
+    Edit *edit = driver->edit;
+    NodeList nodes = {0};
+    EACH_MODEL_NODE (node, edit->model)
+        if (index_clauses(driver->index, node).count)
+            TRY(PUSH(edit->scratch, &nodes, node));
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (i % NODES_PER_REPORT == 0)
+            TRY(job_progress(edit->job, "rewriting", i, nodes.count));
+        TRY(PUSH(edit->scratch, &driver->pending, nodes.items[i]));
+        while (driver->pending.count) {
+            Node *node = driver->pending.items[--driver->pending.count];
+            if (node->graph)
+                TRY(visit(driver, node));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status drive(Driver *driver)
+{
+    Edit *edit = driver->edit;
+    driver->first_new = edit->model->nodes_by_id.count;
+    TRY(facts_update(edit->facts, edit->job));
+    for (size_t before = SIZE_MAX; before != driver->applied;) {
+        before = driver->applied;
+        TRY(sweep(driver));
+    }
+    return STATUS_OK;
+}
+
+static Status run_simplify(Rewriter *rewriter, void *user)
+{
+    Driver driver = {rewriter, rewriter->edit};
+    TRY(library_index_purpose(driver.edit->job, rewriter->rules, PURPOSE_SIMPLIFY, &driver.index));
+    TRY(drive(&driver));
+    *(size_t *)user = driver.applied;
+    return STATUS_OK;
+}
+
+Status rules_simplify(Edit *edit, RuleSet *rules, size_t *applied)
+{
+    return rewriter_run(edit, rules, run_simplify, applied);
+}
+
+static Status refuse_without_match(const Driver *driver)
+{
+    Job *job = driver->edit->job;
+    Str names = str_join(&job->scratch, driver->request->names, "' or '");
+    const Miss *miss = &driver->miss;
+    if (miss->stage == STAGE_NONE)
+        return FAIL(job, STATUS_REFUSED,
+                    "nothing matches '%.*s': no node%s has the operator that ends its pattern; "
+                    "`rules show %.*s` prints that",
+                    STR_ARG(names), driver->request->on ? " given" : "",
+                    STR_ARG(driver->request->names.items[0]));
+    return FAIL(job, STATUS_REFUSED, "nothing matches '%.*s'; the nearest miss is at '%.*s': %.*s",
+                STR_ARG(names), STR_ARG(node_label(&job->scratch, miss->node)),
+                STR_ARG(miss->reason));
+}
+
+static Status run_named(Rewriter *rewriter, void *user)
+{
+    Driver *driver = user;
+    const RewriteRequest *request = driver->request;
+    ClauseIndex index;
+    driver->rewriter = rewriter;
+    TRY(library_index_names(driver->edit->job, rewriter->rules, request->names, &index));
+    for (size_t i = 0; request->on && i < request->on->count; i++)
+        TRY(id_set_add(&driver->within, request->on->items[i]->id));
+    driver->index = &index;
+    Status status = drive(driver);
+    driver->index = NULL;
+    return status == STATUS_OK && !driver->applied ? refuse_without_match(driver) : status;
+}
+
+Status rules_apply(Edit *edit, RuleSet *rules, const RewriteRequest *request, RewriteLog *log)
+{
+    Driver driver = {.edit = edit, .request = request, .log = log, .within.arena = edit->scratch};
+    return rewriter_run(edit, rules, run_named, &driver);
+}

@@ -1,0 +1,71 @@
+/* The expressions of guards, `let` and operands. They have no side effects. */
+#ifndef ONNXED_REWRITE_ENGINE_EXPRESSION_H
+#define ONNXED_REWRITE_ENGINE_EXPRESSION_H
+
+#include "base/map.h"
+#include "format/text_lexer.h"
+#include "rewrite/engine/term.h"
+
+/* A function or an operator of the language. */
+typedef struct {
+    char name[16];
+    size_t arity;
+    Term (*apply)(Scope *scope, TermArray arguments);
+} Builtin;
+
+typedef struct {
+    const Builtin *items;
+    size_t count;
+} BuiltinArray;
+
+BuiltinArray builtin_operators(void);
+BuiltinArray builtin_functions(void);
+/* Applies `operation` to two numbers, to two lists item by item, or to each item and a number. */
+Term term_combine(Scope *scope, Term a, Term b, Term (*operation)(Term, Term));
+Term term_add(Term a, Term b);
+Term term_multiply(Term a, Term b);
+
+typedef struct {
+    Str name;
+    size_t index; /* Into Scope.variables. */
+    bool optional;
+    const struct Step *step; /* What defines it, if a node does. */
+    size_t position;         /* Among that step's outputs. */
+} Variable;
+
+typedef struct Expression Expression;
+typedef LIST(const Expression *) ExpressionList;
+
+/* A variable, or a call, or else a literal. */
+struct Expression {
+    const Variable *variable;
+    const Builtin *function;
+    ExpressionList arguments;
+    Term literal;
+    int height;
+    bool has_variable;
+};
+
+/* `names` maps to the variables that may be used. Results go to the lexer's arena. */
+typedef struct {
+    Lexer *lexer;
+    const Map *names;
+    int depth;
+} ExpressionReader;
+
+MUST_CHECK Status expression_read(ExpressionReader *reader, const Expression **expression);
+/* Stops before comparisons and words such as `if`, so that it can stand inside <...> and a node. */
+MUST_CHECK Status expression_read_sum(ExpressionReader *reader, const Expression **expression);
+/* Stops before `if`. */
+MUST_CHECK Status expression_read_condition(ExpressionReader *reader, const Expression **expression);
+/* Whether the next word is the keyword, rather than the output of a node that has that name. */
+bool expression_accept_keyword(Lexer *lexer, const char *keyword);
+bool expression_is_function(Str name);
+
+/* These return NULL on failure. */
+const Expression *expression_of_variable(Arena *arena, const Variable *variable);
+const Expression *expression_of_term(Arena *arena, Term literal);
+
+Term expression_evaluate(Scope *scope, const Expression *expression);
+
+#endif

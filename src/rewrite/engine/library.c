@@ -1,0 +1,230 @@
+/* Keeps the shipped rules and the user's. A shipped rule is parsed when it is first needed. */
+#include "rewrite/engine/library.h"
+
+#include "base/embedded.h"
+#include "base/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const Embedded embedded_rules[];
+
+struct RuleSet {
+    Arena arena;
+    RewriteList shipped; /* Empty until first needed. */
+    RewriteList loaded;
+    const ClauseIndex *for_simplify, *for_lower;
+};
+
+RuleSet *rules_new(void)
+{
+    return calloc(1, sizeof(RuleSet));
+}
+
+void rules_free(RuleSet *rules)
+{
+    if (rules)
+        arena_free(&rules->arena);
+    free(rules);
+}
+
+/* In a shipped file, `rule` at the start of a line is always the keyword. */
+static Status read_headings(Job *job, Arena *arena, Str text, RewriteList *rewrites)
+{
+    for (const char *line = strstr(text.data, "\nrule "); line; line = strstr(line + 1, "\nrule ")) {
+        Lexer lexer = {.job = job, .arena = arena, .text = text, .token.at = (size_t)(line - text.data)};
+        Rewrite *rewrite = NULL;
+        lex_advance(&lexer);
+        TRY(syntax_read_heading(&lexer, &rewrite));
+        TRY(PUSH(arena, rewrites, rewrite));
+    }
+    return STATUS_OK;
+}
+
+static Status list_shipped(Job *job, RuleSet *rules)
+{
+    RewriteList shipped = rules->shipped;
+    rules->arena.failed = false;
+    for (const Embedded *file = embedded_rules; file->name && !rules->shipped.count; file++)
+        TRY(read_headings(job, &rules->arena, file->text, &shipped));
+    rules->shipped = shipped;
+    return STATUS_OK;
+}
+
+/* The user's rules come first, so that they can take over from shipped ones. NULL after the last. */
+static Rewrite *rewrite_at(const RuleSet *rules, size_t index)
+{
+    if (index < rules->loaded.count)
+        return rules->loaded.items[index];
+    index -= rules->loaded.count;
+    return index < rules->shipped.count ? rules->shipped.items[index] : NULL;
+}
+
+static Rewrite *find_rewrite(RewriteList rewrites, Str name)
+{
+    for (size_t i = 0; i < rewrites.count; i++)
+        if (str_equal(rewrites.items[i]->name, name))
+            return rewrites.items[i];
+    return NULL;
+}
+
+static Status read_file(Lexer *lexer, const RuleSet *rules, RewriteList *rewrites)
+{
+    Map names = {.arena = &lexer->job->scratch};
+    TRY(syntax_read_version(lexer));
+    do {
+        size_t at = lex_after(lexer).token.at;
+        Rewrite *rewrite = NULL;
+        TRY(syntax_read_heading(lexer, &rewrite));
+        if (find_rewrite(rules->shipped, rewrite->name))
+            return LEX_FAIL(lexer, at, "onnxed has a rule named '%.*s'; choose another name",
+                            STR_ARG(rewrite->name));
+        if (map_get(&names, rewrite->name))
+            return LEX_FAIL(lexer, at, "'%.*s' is defined twice; one rule may have several 'match'",
+                            STR_ARG(rewrite->name));
+        TRY(map_put(&names, rewrite->name, rewrite));
+        TRY(syntax_read_clauses(lexer, rewrite));
+        TRY(PUSH(lexer->arena, rewrites, rewrite));
+    } while (lexer->token.kind != TOKEN_END);
+    return STATUS_OK;
+}
+
+Status rules_load(Job *job, RuleSet *rules, Str source, Str text, StrList *names)
+{
+    TRY(list_shipped(job, rules));
+    Str kept_source = str_copy(&rules->arena, source);
+    Lexer lexer = lex_start(job, &rules->arena, str_copy(&rules->arena, text));
+    RewriteList added = {0};
+    Status status = rules->arena.failed ? STATUS_NO_MEMORY : read_file(&lexer, rules, &added);
+    if (status == STATUS_USAGE)
+        job_add_context(job, "%.*s", STR_ARG(source));
+    TRY(status);
+
+    RewriteList loaded = {added.items, added.count};
+    for (size_t i = 0; i < added.count; i++) {
+        added.items[i]->source = kept_source;
+        TRY(PUSH(&job->scratch, names, added.items[i]->name));
+    }
+    /* Loading a file again replaces its rules. */
+    for (size_t i = 0; i < rules->loaded.count; i++)
+        if (!find_rewrite(added, rules->loaded.items[i]->name))
+            TRY(PUSH(&rules->arena, &loaded, rules->loaded.items[i]));
+    rules->loaded = loaded;
+    rules->for_simplify = rules->for_lower = NULL;
+    return STATUS_OK;
+}
+
+Status rules_list(Job *job, RuleSet *rules, RuleSummaryList *summaries)
+{
+    TRY(list_shipped(job, rules));
+    for (size_t i = 0; rewrite_at(rules, i); i++) {
+        const Rewrite *rewrite = rewrite_at(rules, i);
+        RuleSummary summary = {rewrite->name, rewrite->about, rewrite->source,
+                               rewrite->purposes & PURPOSE_SIMPLIFY, rewrite->purposes & PURPOSE_LOWER};
+        TRY(PUSH(&job->scratch, summaries, summary));
+    }
+    return STATUS_OK;
+}
+
+static Status find_named(Job *job, RuleSet *rules, Str name, Rewrite **rewrite)
+{
+    TRY(list_shipped(job, rules));
+    Suggestions near = {.typed = name};
+    for (size_t i = 0; (*rewrite = rewrite_at(rules, i)); i++) {
+        if (str_equal((*rewrite)->name, name))
+            return STATUS_OK;
+        suggest_offer(&near, (*rewrite)->name);
+    }
+    return FAIL(job, STATUS_NOT_FOUND, "no rule is named '%.*s'%s", STR_ARG(name),
+                near.count ? suggest_text(&near, &job->scratch) : "; `rules` lists them");
+}
+
+static Status parse_once(Job *job, Rewrite *rewrite)
+{
+    if (rewrite->clauses.count)
+        return STATUS_OK;
+    Lexer lexer = rewrite->body;
+    lexer.job = job;
+    Status status = syntax_read_clauses(&lexer, rewrite);
+    if (status == STATUS_USAGE)
+        job_add_context(job, "rule '%.*s'", STR_ARG(rewrite->name));
+    return status;
+}
+
+Status rules_show(Job *job, RuleSet *rules, Str name, Str *text)
+{
+    Rewrite *rewrite = NULL;
+    TRY(find_named(job, rules, name, &rewrite));
+    TRY(parse_once(job, rewrite));
+    *text = rewrite->text;
+    return STATUS_OK;
+}
+
+/* `seen` keeps aliases that meet again from being followed twice. */
+static Status index_variable(ClauseIndex *index, const Clause *clause, const Variable *variable,
+                             IdSet *seen)
+{
+    Arena *arena = index->by_operator.arena;
+    if (!variable || !variable->step || id_set_has(seen, (uint32_t)variable->index))
+        return STATUS_OK;
+    TRY(id_set_add(seen, (uint32_t)variable->index));
+    for (size_t i = 0; i < variable->step->choices.count; i++) {
+        const Choice *choice = &variable->step->choices.items[i];
+        if (choice->alias) {
+            TRY(index_variable(index, clause, choice->alias->variable, seen));
+            continue;
+        }
+        ClauseList *clauses = map_get(&index->by_operator, choice->kind.op);
+        if (!clauses) {
+            NEED(clauses = NEW(arena, ClauseList));
+            TRY(map_put(&index->by_operator, choice->kind.op, clauses));
+        }
+        if (clauses->count == 0 || clauses->items[clauses->count - 1] != clause)
+            TRY(PUSH(arena, clauses, clause));
+    }
+    return STATUS_OK;
+}
+
+static Status index_rewrite(Job *job, ClauseIndex *index, Rewrite *rewrite)
+{
+    TRY(parse_once(job, rewrite));
+    for (size_t i = 0; i < rewrite->clauses.count; i++) {
+        const Clause *clause = rewrite->clauses.items[i];
+        TRY(index_variable(index, clause, clause->root, &(IdSet){.arena = &job->scratch}));
+    }
+    return STATUS_OK;
+}
+
+Status library_index_names(Job *job, RuleSet *rules, StrList names, ClauseIndex *index)
+{
+    *index = (ClauseIndex){{.arena = &job->scratch}};
+    for (size_t i = 0; i < names.count; i++) {
+        Rewrite *rewrite = NULL;
+        TRY(find_named(job, rules, names.items[i], &rewrite));
+        TRY(index_rewrite(job, index, rewrite));
+    }
+    return STATUS_OK;
+}
+
+Status library_index_purpose(Job *job, RuleSet *rules, unsigned purpose, const ClauseIndex **index)
+{
+    const ClauseIndex **kept = purpose == PURPOSE_LOWER ? &rules->for_lower : &rules->for_simplify;
+    if (!*kept) {
+        TRY(list_shipped(job, rules));
+        ClauseIndex *fresh = NEW(&rules->arena, ClauseIndex);
+        NEED(fresh);
+        fresh->by_operator.arena = &rules->arena;
+        for (size_t i = 0; rewrite_at(rules, i); i++)
+            if (rewrite_at(rules, i)->purposes & purpose)
+                TRY(index_rewrite(job, fresh, rewrite_at(rules, i)));
+        *kept = fresh;
+    }
+    *index = *kept;
+    return STATUS_OK;
+}
+
+ClauseList index_clauses(const ClauseIndex *index, const Node *node)
+{
+    const ClauseList *clauses = map_get(&index->by_operator, node->kind->op);
+    return clauses ? *clauses : (ClauseList){0};
+}

@@ -1,0 +1,103 @@
+/* Replaces operators by standard ones, through the rules that are marked `for lower`. */
+#include "graph/names.h"
+#include "graph/query.h"
+#include "rewrite/engine/rewriter.h"
+
+enum { NODES_PER_REPORT = 256 };
+
+typedef struct {
+    const NodeList *chosen; /* NULL for all that are not standard. */
+    Lowering *outcome;
+} LowerRequest;
+
+/* Leaves `*used` NULL if no clause would do. */
+static Status lower_node(Rewriter *rewriter, Node *node, Miss *miss, const Clause **used)
+{
+    Edit *edit = rewriter->edit;
+    const ClauseIndex *index = NULL;
+    TRY(library_index_purpose(edit->job, rewriter->rules, PURPOSE_LOWER, &index));
+    ClauseList clauses = index_clauses(index, node);
+    arena_reset(&rewriter->arena);
+    for (size_t i = 0; i < clauses.count && !*used; i++) {
+        Match match = rewriter_attempt(rewriter, node, miss);
+        NodeList added = {0};
+        bool found = false, applied = false;
+        match.clause = clauses.items[i];
+        TRY(facts_update(edit->facts, edit->job));
+        TRY(match_clause(&match, &found));
+        if (found)
+            TRY(rewriter_apply(rewriter, &match, &added, &applied));
+        *used = applied ? match.clause : NULL;
+    }
+    return STATUS_OK;
+}
+
+static Status run_decompose(Rewriter *rewriter, void *node)
+{
+    Miss miss = {0};
+    const Clause *used = NULL;
+    TRY(lower_node(rewriter, node, &miss, &used));
+    if (used)
+        return STATUS_OK;
+    return FAIL(rewriter->edit->job, STATUS_REFUSED, "%.*s",
+                STR_ARG(miss.stage ? miss.reason : STR("no rule decomposes it")));
+}
+
+Status rules_decompose(Edit *edit, RuleSet *rules, Node *node)
+{
+    return rewriter_run(edit, rules, run_decompose, node);
+}
+
+static bool is_foreign(Rewriter *rewriter, const Node *node)
+{
+    const Schema *schema = schema_cached(&rewriter->schemas, node->kind, node_opset(node));
+    return !schema_is_standard(schema) && !node_function(node);
+}
+
+static Str reason_for_leaving(const Node *node, const Miss *miss)
+{
+    if (miss->stage)
+        return miss->reason;
+    return node_function(node) ? STR("it calls a local function, which `inline` expands")
+                               : STR("there is no rule for it");
+}
+
+static Status lower_or_report(Rewriter *rewriter, Node *node, Lowering *outcome)
+{
+    Job *job = rewriter->edit->job;
+    Miss miss = {0};
+    const Clause *used = NULL;
+    Str label = node_label(&job->scratch, node);
+    TRY(lower_node(rewriter, node, &miss, &used));
+    if (used) {
+        RewriteEntry entry = {str_copy(&job->scratch, used->rewrite->name), label};
+        return PUSH(&job->scratch, &outcome->lowered, entry);
+    }
+    if (miss.stage > STAGE_PATTERN)
+        return FAIL(job, STATUS_REFUSED, "cannot lower '%.*s' (%.*s): %.*s", STR_ARG(label),
+                    STR_ARG(operator_label(&job->scratch, node->kind)), STR_ARG(miss.reason));
+    return PUSH(&job->scratch, &outcome->left, (Leftover){node, reason_for_leaving(node, &miss)});
+}
+
+static Status run_lower(Rewriter *rewriter, void *user)
+{
+    const LowerRequest *request = user;
+    Edit *edit = rewriter->edit;
+    NodeList nodes = request->chosen ? *request->chosen : (NodeList){0};
+    if (!request->chosen)
+        EACH_MODEL_NODE (node, edit->model)
+            if (is_foreign(rewriter, node))
+                TRY(PUSH(edit->scratch, &nodes, node));
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (i % NODES_PER_REPORT == 0)
+            TRY(job_progress(edit->job, "lowering", i, nodes.count));
+        if (nodes.items[i]->graph)
+            TRY(lower_or_report(rewriter, nodes.items[i], request->outcome));
+    }
+    return STATUS_OK;
+}
+
+Status rules_lower(Edit *edit, RuleSet *rules, const NodeList *nodes, Lowering *outcome)
+{
+    return rewriter_run(edit, rules, run_lower, &(LowerRequest){nodes, outcome});
+}

@@ -1,0 +1,275 @@
+/* Fits a pattern to a graph, backwards from its root, trying alternatives until all of it fits.
+ *
+ * What is left to do is a list of goals on the C stack. Each function solves one goal and then the
+ * rest, and takes back what it bound if that fails. */
+#include "rewrite/engine/match.h"
+
+#include "format/payload.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "rewrite/engine/view.h"
+
+/* Alternatives and commuting operands multiply, so a contrived pattern could take for ever. */
+enum { EFFORT_LIMIT = 200000 };
+
+typedef struct Goal {
+    const Expression *wanted;
+    Term actual;
+    const Node *reader;
+    size_t index;  /* Of the reader's input. */
+    Str attribute; /* Or else the name of its attribute. */
+    const struct Goal *next;
+} Goal;
+
+static bool solve(Match *match, const Goal *goal);
+
+#define PATTERN_MISS(match, ...) MISS((match), STAGE_PATTERN, (match)->progress, __VA_ARGS__)
+
+static const char *describe_goal(Match *match, const Goal *goal)
+{
+    Arena *arena = match->scope.arena;
+    Str label = node_label(arena, goal->reader);
+    Str text = goal->attribute.size
+                   ? str_format(arena, "attribute '%.*s' of '%.*s'", STR_ARG(goal->attribute),
+                                STR_ARG(label))
+                   : str_format(arena, "input %zu of '%.*s'", goal->index, STR_ARG(label));
+    return text.size ? text.data : "";
+}
+
+static bool miss_other_term(Match *match, const Goal *goal, Term wanted)
+{
+    return PATTERN_MISS(match, "%s is %.*s, not %.*s", describe_goal(match, goal),
+                        STR_ARG(term_describe(&match->scope, goal->actual)),
+                        STR_ARG(term_describe(&match->scope, wanted)));
+}
+
+static bool same_tensor(Scope *scope, const Tensor *wanted, Term actual)
+{
+    const Tensor *tensor = actual.kind == TERM_VALUE    ? value_constant(scope->arena, actual.value)
+                           : actual.kind == TERM_TENSOR ? actual.tensor
+                                                        : NULL;
+    bool equal = false;
+    if (tensor && payload_equal(scope->job, wanted, tensor, &equal) == STATUS_NO_MEMORY)
+        scope->status = STATUS_NO_MEMORY;
+    return equal;
+}
+
+/* A number also stands for a tensor of one element that does not add axes to the node's result. */
+static bool has_shape_of_literal(Scope *scope, const Goal *goal, Term wanted)
+{
+    const Fact *fact = term_fact(scope, goal->actual);
+    if (wanted.kind == TERM_LIST)
+        return fact->rank == 1;
+    if (fact->rank == 0 || !dim_is(fact_size(fact), 1))
+        return fact->rank == 0;
+    for (size_t i = 0; i < goal->reader->inputs.count; i++) {
+        Term other = term_value(node_input(goal->reader, i));
+        if (i != goal->index && term_fact(scope, other)->rank >= fact->rank)
+            return true;
+    }
+    return goal->attribute.size != 0;
+}
+
+static bool same_term(Scope *scope, const Goal *goal, Term wanted)
+{
+    Term actual = goal->actual;
+    if (!term_is_present(wanted) || !term_is_present(actual))
+        return term_is_present(wanted) == term_is_present(actual);
+    if (wanted.kind == TERM_VALUE && actual.kind == TERM_VALUE && !goal->attribute.size)
+        return wanted.value == actual.value;
+    if (wanted.kind == TERM_TENSOR && (actual.kind == TERM_VALUE || actual.kind == TERM_TENSOR))
+        return same_tensor(scope, wanted.tensor, actual);
+    if (actual.kind == TERM_VALUE && wanted.kind != TERM_VALUE) {
+        if (!has_shape_of_literal(scope, goal, wanted))
+            return false;
+    } else if (actual.kind == TERM_LIST && wanted.kind != TERM_VALUE && actual.list.count != 1 &&
+               term_contents(scope, wanted).kind != TERM_LIST) {
+        return false;
+    }
+    return term_compare(scope, wanted, actual, term_equal_single) == TRUTH_YES;
+}
+
+static bool is_operator(const Choice *choice, const Node *node)
+{
+    if (!str_equal(choice->kind.op, node->kind->op))
+        return false;
+    if (choice->any_domain)
+        return !node_function(node);
+    return domain_equal(choice->kind.domain, node->kind->domain) &&
+           str_equal(choice->kind.overload, node->kind->overload);
+}
+
+static const Schema *schema_of(const Match *match, const Node *node)
+{
+    bool is_foreign = node == match->root && match->root_opset && domain_is_default(node->kind->domain);
+    int64_t opset = is_foreign ? match->root_opset : node_opset(node);
+    return schema_cached(match->schemas, node->kind, opset ? opset : 1);
+}
+
+/* Attributes come first, since they are quick to compare. */
+static bool solve_operands(Match *match, const Choice *choice, const Node *node,
+                           const NodeView *view, bool swapped, const Goal *next)
+{
+    Goal goals[OPERAND_LIMIT];
+    size_t input_count = choice->inputs.count;
+    for (size_t i = input_count; i-- > 0;) {
+        size_t slot = swapped ? 1 - i : i;
+        goals[i] = (Goal){choice->inputs.items[i], view->operands[slot], node, slot, .next = next};
+        next = &goals[i];
+    }
+    for (size_t i = input_count + choice->settings.count; i-- > input_count;) {
+        const Setting *setting = &choice->settings.items[i - input_count];
+        goals[i] = (Goal){setting->value, view->operands[i], node, 0, setting->name, next};
+        next = &goals[i];
+    }
+    return solve(match, next);
+}
+
+static void bind_outputs(Match *match, const Step *step, const Node *node)
+{
+    for (size_t i = 0; i < step->outputs.count; i++)
+        if (step->outputs.items[i])
+            match->scope.variables[step->outputs.items[i]->index] =
+                node ? term_value(node_output(node, i)) : (Term){TERM_UNBOUND};
+}
+
+static bool solve_node(Match *match, const Step *step, const Choice *choice, Node *node,
+                       const Goal *next)
+{
+    NodeView view;
+    if (!view_node(&match->scope, choice, node, schema_of(match, node), &view))
+        return MISS(match, STAGE_PATTERN, match->progress + 1, "at '%.*s', %s '%.*s'",
+                    STR_ARG(node_label(match->scope.arena, node)), view.fault, STR_ARG(view.subject));
+    Term *rest = choice->rest ? &match->scope.variables[choice->rest->index] : &view.rest;
+    *rest = view.rest;
+    bind_outputs(match, step, node);
+    match->nodes[match->node_count++] = node;
+    match->progress += 2;
+    if (solve_operands(match, choice, node, &view, false, next) ||
+        (choice->commutes && choice->inputs.count == 2 &&
+         solve_operands(match, choice, node, &view, true, next)))
+        return true;
+    match->progress -= 2;
+    match->node_count--;
+    bind_outputs(match, step, NULL);
+    *rest = (Term){TERM_UNBOUND};
+    return false;
+}
+
+static bool solve_choice(Match *match, const Variable *variable, const Choice *choice,
+                         const Goal *goal)
+{
+    if (choice->alias) {
+        Goal alias = *goal;
+        alias.wanted = choice->alias;
+        match->scope.variables[variable->index] = goal->actual;
+        if (solve(match, &alias))
+            return true;
+        match->scope.variables[variable->index] = (Term){TERM_UNBOUND};
+        return false;
+    }
+    Node *producer = goal->actual.kind == TERM_VALUE ? goal->actual.value->producer : NULL;
+    if (producer && producer->graph == match->root->graph && is_operator(choice, producer) &&
+        node_output(producer, variable->position) == goal->actual.value)
+        return solve_node(match, variable->step, choice, producer, goal->next);
+    if (!goal->reader)
+        return false;
+    if (producer && producer->graph != match->root->graph)
+        return PATTERN_MISS(match, "%s comes from an outer graph", describe_goal(match, goal));
+    return PATTERN_MISS(match, "%s comes from %.*s, not from %.*s", describe_goal(match, goal),
+                        STR_ARG(producer ? producer->kind->op : STR("no node")),
+                        STR_ARG(choice->kind.op));
+}
+
+static bool solve_unbound(Match *match, const Variable *variable, const Goal *goal)
+{
+    if (variable->step) {
+        for (size_t i = 0; i < variable->step->choices.count; i++)
+            if (solve_choice(match, variable, &variable->step->choices.items[i], goal))
+                return true;
+        return false;
+    }
+    if (!goal->reader)
+        return false;
+    if (!variable->optional && !term_is_present(goal->actual))
+        return PATTERN_MISS(match, "%s is omitted", describe_goal(match, goal));
+    match->scope.variables[variable->index] = goal->actual;
+    if (solve(match, goal->next))
+        return true;
+    match->scope.variables[variable->index] = (Term){TERM_UNBOUND};
+    return false;
+}
+
+static const Value *find_anchor(const Match *match, const Choice *choice)
+{
+    for (size_t i = 0; i < choice->inputs.count; i++) {
+        const Value *value = match_value(match, choice->inputs.items[i]->variable);
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+/* A node that does not lead to the root is looked for among the readers of what it shares. */
+static bool solve_sibling(Match *match, const Step *step)
+{
+    for (size_t i = 0; i < step->choices.count; i++) {
+        const Choice *choice = &step->choices.items[i];
+        const Value *anchor = find_anchor(match, choice);
+        for (const Use *use = anchor ? anchor->first_use : NULL; use; use = use->next) {
+            Node *reader = use->node;
+            if (++match->effort > EFFORT_LIMIT)
+                return false;
+            if (reader && reader->graph == match->root->graph && is_operator(choice, reader) &&
+                !match_has_node(match, reader) && solve_node(match, step, choice, reader, NULL))
+                return true;
+        }
+    }
+    return PATTERN_MISS(match, "no node beside it gives '%.*s'", STR_ARG(step->first->name));
+}
+
+static bool solve_remainder(Match *match)
+{
+    StepList siblings = match->clause->siblings;
+    for (size_t i = 0; i < siblings.count; i++) {
+        const Step *step = siblings.items[i];
+        if (!step->choices.items[0].alias &&
+            match->scope.variables[step->first->index].kind == TERM_UNBOUND)
+            return solve_sibling(match, step);
+    }
+    return match_accept(match);
+}
+
+static bool solve(Match *match, const Goal *goal)
+{
+    if (++match->effort > EFFORT_LIMIT)
+        return MISS(match, STAGE_EMIT, 0, "the pattern has too many ways to be tried");
+    if (!goal)
+        return solve_remainder(match);
+    const Variable *variable = goal->wanted->variable;
+    if (variable && match->scope.variables[variable->index].kind == TERM_UNBOUND)
+        return solve_unbound(match, variable, goal);
+    if (!goal->reader)
+        return false;
+
+    Term wanted = expression_evaluate(&match->scope, goal->wanted);
+    if (!same_term(&match->scope, goal, wanted))
+        return miss_other_term(match, goal, wanted);
+    match->progress++;
+    bool solved = solve(match, goal->next);
+    match->progress--;
+    return solved;
+}
+
+Status match_clause(Match *match, bool *found)
+{
+    const Clause *clause = match->clause;
+    Scope *scope = &match->scope;
+    NEED(scope->variables = NEW_ARRAY(scope->arena, Term, clause->variable_count));
+    NEED(match->nodes = NEW_ARRAY(scope->arena, Node *, clause->pattern.count));
+
+    Expression root = {.variable = clause->root};
+    Goal goal = {&root, term_value(node_output(match->root, clause->root->position))};
+    *found = solve(match, &goal);
+    return scope->arena->failed ? STATUS_NO_MEMORY : scope->status;
+}

@@ -1,0 +1,237 @@
+/* Puts a clause's replacement in the place of its match, or takes it back if it will not do. */
+#include "rewrite/engine/rewriter.h"
+
+#include "edit/rewire.h"
+#include "graph/names.h"
+#include "graph/query.h"
+#include "rewrite/fold.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Rewriter *rewriter;
+    Edit *edit;
+    Match *match;
+    NodeList replaced; /* In graph order. */
+    NodeList added;
+    Value **results;
+} Replacement;
+
+Status rewriter_run(Edit *edit, RuleSet *rules, Status (*run)(Rewriter *, void *user), void *user)
+{
+    Rewriter *rewriter = NEW(edit->scratch, Rewriter);
+    NEED(rewriter);
+    RuleSet *shipped = rules ? NULL : rules_new();
+    rewriter->edit = edit;
+    NEED(rewriter->rules = rules ? rules : shipped);
+    Status status = run(rewriter, user);
+    arena_free(&rewriter->arena);
+    rules_free(shipped);
+    return status;
+}
+
+Match rewriter_attempt(Rewriter *rewriter, Node *root, Miss *miss)
+{
+    Edit *edit = rewriter->edit;
+    return (Match){
+        .root = root,
+        .scope = {edit->job, &rewriter->arena, edit->facts, graph_opset(root->graph, STR(""))},
+        .schemas = &rewriter->schemas,
+        .miss = miss,
+    };
+}
+
+static Status collect_replaced(Replacement *replacement)
+{
+    const Match *match = replacement->match;
+    for (size_t i = 0; i < match->node_count; i++)
+        if (match_replaces(match, match->nodes[i]))
+            TRY(PUSH(match->scope.arena, &replacement->replaced, match->nodes[i]));
+    nodes_sort(&replacement->replaced);
+    if (replacement->replaced.count == 0)
+        return FAIL(replacement->edit->job, STATUS_REFUSED, "it emits none of the outputs that it found");
+    return STATUS_OK;
+}
+
+static bool is_read_before(const Match *match, const Node *node, const Node *limit)
+{
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        for (const Use *use = node_output(node, i) ? node_output(node, i)->first_use : NULL; use;
+             use = use->next) {
+            const Node *reader = use_reader(use);
+            if (reader && reader->order < limit->order && !match_has_node(match, reader))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* In front of the last node that goes, unless something needs a result sooner. */
+static Node *choose_successor(const Replacement *replacement)
+{
+    NodeList replaced = replacement->replaced;
+    Node *last = replaced.items[replaced.count - 1];
+    for (size_t i = 0; i + 1 < replaced.count; i++)
+        if (is_read_before(replacement->match, replaced.items[i], last))
+            return replaced.items[i];
+    return last;
+}
+
+/* Reading a value that is replaced, or one computed from it, would close a cycle. */
+static Status check_read(const Replacement *replacement, const Value *value, const Node *successor)
+{
+    const Match *match = replacement->match;
+    const Node *producer = value ? value->producer : NULL;
+    if (!producer || producer->graph != successor->graph)
+        return STATUS_OK;
+    const Node *first = replacement->replaced.items[0];
+    bool is_late = match_has_node(match, producer)
+                       ? match_replaces(match, producer) || producer->order > first->order
+                       : successor != replacement->replaced.items[replacement->replaced.count - 1] &&
+                             producer->order > successor->order;
+    if (is_late)
+        return FAIL(replacement->edit->job, STATUS_REFUSED,
+                    "the new nodes would read '%.*s' before it is computed", STR_ARG(value->name));
+    return STATUS_OK;
+}
+
+static Status check_reads(const Replacement *replacement, const Node *successor)
+{
+    for (size_t i = 0; i < replacement->added.count; i++)
+        for (size_t j = 0; j < replacement->added.items[i]->inputs.count; j++)
+            TRY(check_read(replacement, node_input(replacement->added.items[i], j), successor));
+    for (size_t i = 0; i < replacement->match->clause->results.count; i++)
+        TRY(check_read(replacement, replacement->results[i], successor));
+    return STATUS_OK;
+}
+
+static Status check_gain(const Replacement *replacement)
+{
+    const Match *match = replacement->match;
+    const Value *old = node_output(match->root, 0), *result = replacement->results[0];
+    if (match->node_count == 1 && node_is(match->root, "Identity") && !replacement->added.count &&
+        result && replacement_needs_identity(old, result))
+        return FAIL(replacement->edit->job, STATUS_REFUSED, "only an Identity can name the output '%.*s'",
+                    STR_ARG(old->name));
+    return STATUS_OK;
+}
+
+static Status collect_added(Edit *edit, size_t first_id, NodeList *added)
+{
+    NodeList all = edit->model->nodes_by_id;
+    *added = (NodeList){0};
+    for (size_t id = first_id; id < all.count; id++)
+        if (all.items[id]->graph)
+            TRY(PUSH(edit->scratch, added, all.items[id]));
+    nodes_sort(added);
+    return STATUS_OK;
+}
+
+static Status prepare(Replacement *replacement)
+{
+    Edit *edit = replacement->edit;
+    Match *match = replacement->match;
+    const Clause *clause = match->clause;
+    size_t first_id = edit->model->nodes_by_id.count;
+    if (!(clause->rewrite->purposes & PURPOSE_LOWER) && match->scope.opset &&
+        match->scope.opset < clause->least_opset)
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "the rule needs opset %" PRId64 " and the model has %" PRId64
+                    "; run `opset %" PRId64 "` first",
+                    clause->least_opset, match->scope.opset, clause->least_opset);
+    TRY(collect_replaced(replacement));
+    Node *successor = choose_successor(replacement);
+    Builder builder = builder_before(edit, successor);
+    TRY(emit_replacement(replacement->rewriter, match, &builder, false, replacement->results));
+    TRY(collect_added(edit, first_id, &replacement->added));
+    TRY(check_reads(replacement, successor));
+    TRY(check_gain(replacement));
+    return verify_replacement(replacement->rewriter, match, replacement->added, replacement->results);
+}
+
+static Status replace_node(const Replacement *replacement, Node *node)
+{
+    const Match *match = replacement->match;
+    Edit *edit = replacement->edit;
+    size_t count = match->clause->results.count;
+    ValueList outputs = {NEW_ARRAY(match->scope.arena, Value *, node->outputs.count), node->outputs.count};
+    ValueList released = {0};
+    NEED(outputs.items);
+    for (size_t i = 0; i < count; i++) {
+        const Value *old = match_value(match, match->clause->results.items[i].matched);
+        if (!old || old->producer != node || !replacement->results[i])
+            continue;
+        /* A result that an earlier node's output took over goes by that output now. */
+        Value *result = replacement->results[i];
+        for (size_t j = 0; !result->graph && j < count; j++)
+            if (j != i && replacement->results[j] == replacement->results[i])
+                result = match_value(match, match->clause->results.items[j].matched);
+        outputs.items[value_output_index(old)] = result;
+    }
+    TRY(node_collect_reads(match->scope.arena, node, &released));
+    TRY(edit_bypass_node(edit, node, outputs));
+    return edit_remove_unused(edit, released);
+}
+
+/* A Conv that swallows its BatchNormalization is still that Conv. */
+static Status inherit_name(const Replacement *replacement, Node *node)
+{
+    const Match *match = replacement->match;
+    for (size_t i = 0; i < match->node_count; i++) {
+        const Node *old = match->nodes[i];
+        if (!old->graph && old->kind == node->kind && old->name.size &&
+            str_equal(graph_fresh_node_name(node->graph, old->name), old->name))
+            return node_set_name(replacement->edit, node, old->name);
+    }
+    return STATUS_OK;
+}
+
+/* Only weight arithmetic: sizes stay computed, so that an axis can still be freed. */
+static Status fold_if_constant(Edit *edit, Node *node)
+{
+    bool folded = false;
+    for (size_t i = 0; i < node->inputs.count; i++)
+        if (node_input(node, i) && !value_is_constant(node_input(node, i)))
+            return STATUS_OK;
+    if (node->inputs.count == 0)
+        return STATUS_OK;
+    TRY(facts_update(edit->facts, edit->job));
+    return fold_node(edit, node, !node_is(node, "ConstantOfShape Expand Range Tile"), &folded);
+}
+
+static Status commit(const Replacement *replacement, NodeList *added)
+{
+    for (size_t i = replacement->replaced.count; i-- > 0;)
+        if (replacement->replaced.items[i]->graph)
+            TRY(replace_node(replacement, replacement->replaced.items[i]));
+    for (size_t i = 0; i < replacement->added.count; i++)
+        if (replacement->added.items[i]->graph)
+            TRY(fold_if_constant(replacement->edit, replacement->added.items[i]));
+    for (size_t i = 0; i < replacement->added.count; i++) {
+        Node *node = replacement->added.items[i];
+        if (!node->graph)
+            continue;
+        TRY(inherit_name(replacement, node));
+        TRY(PUSH(replacement->edit->scratch, added, node));
+    }
+    return STATUS_OK;
+}
+
+Status rewriter_apply(Rewriter *rewriter, Match *match, NodeList *added, bool *applied)
+{
+    Edit *edit = rewriter->edit;
+    Replacement replacement = {rewriter, edit, match};
+    NEED(replacement.results = NEW_ARRAY(&rewriter->arena, Value *, match->clause->results.count));
+    size_t mark = edit_mark(edit);
+    Status status = prepare(&replacement);
+    *applied = status == STATUS_OK;
+    if (status == STATUS_REFUSED) {
+        edit_rollback_to(edit, mark);
+        if (miss_is_nearer(match, STAGE_EMIT, match->progress))
+            miss_record(match, STAGE_EMIT, match->progress, "%s", job_message(edit->job, status));
+    } else {
+        TRY(status);
+        TRY(commit(&replacement, added));
+    }
+    return facts_update(edit->facts, edit->job);
+}

@@ -1,0 +1,46 @@
+/* Applies clauses at single nodes: matches, emits, checks the result and puts it in place. */
+#ifndef ONNXED_REWRITE_ENGINE_REWRITER_H
+#define ONNXED_REWRITE_ENGINE_REWRITER_H
+
+#include "edit/build.h"
+#include "rewrite/engine/library.h"
+#include "rewrite/engine/match.h"
+
+/* What the attempts of one command share. */
+typedef struct {
+    Edit *edit;
+    RuleSet *rules;
+    Arena arena; /* For terms. Whoever drives it empties this between nodes. */
+    SchemaCache schemas;
+    int depth; /* Of lowering what a lowering emits. */
+} Rewriter;
+
+/* Calls `run` with a rewriter, and frees that afterwards. `rules` may be NULL. */
+MUST_CHECK Status rewriter_run(Edit *edit, RuleSet *rules, Status (*run)(Rewriter *, void *user),
+                               void *user);
+
+/* An attempt at `root`, with no clause yet and no limits. */
+Match rewriter_attempt(Rewriter *rewriter, Node *root, Miss *miss);
+
+/* Replaces a match, and appends the new nodes in order. If the result would not do, it records the
+ * miss instead and changes nothing. */
+MUST_CHECK Status rewriter_apply(Rewriter *rewriter, Match *match, NodeList *added, bool *applied);
+
+/* Builds the replacement, converted to the graph's opset. Gives a value for each of the clause's
+ * results that is in use, or for each that exists if `all` is set. STATUS_REFUSED says why not, and
+ * leaves changes to be rolled back. */
+MUST_CHECK Status emit_replacement(Rewriter *rewriter, Match *match, Builder *builder, bool all,
+                                   Value **results);
+
+/* The inputs and attributes of an emitted node. Numbers become constants of the type that fits. */
+MUST_CHECK Status emit_inputs(Scope *scope, Builder *builder, const Choice *choice,
+                              const Schema *schema, ValueList *inputs);
+MUST_CHECK Status emit_attributes(Scope *scope, Edit *edit, const Choice *choice,
+                                  const Schema *schema, AttributeList *attributes);
+MUST_CHECK Status emit_value(Scope *scope, Builder *builder, Term term, ElemType elem, Value **value);
+
+/* Refuses new nodes that are not valid, and results of another type than what they replace. */
+MUST_CHECK Status verify_replacement(Rewriter *rewriter, const Match *match, NodeList added,
+                                     Value *const *results);
+
+#endif

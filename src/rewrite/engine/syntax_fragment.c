@@ -1,0 +1,315 @@
+/* Parses the nodes of `match` and `emit`: ONNX text, with alternatives and computed operands. */
+#include "base/suggest.h"
+#include "format/text_syntax.h"
+#include "graph/query.h"
+#include "rewrite/engine/syntax.h"
+
+#include <inttypes.h>
+
+static const char commutative[] = "Add Mul And Or Xor Equal Max Min Sum Mean BitwiseAnd BitwiseOr "
+                                  "BitwiseXor";
+
+static const Variable *find_variable(const ClauseReader *reader, Str name)
+{
+    const Variable *emitted = map_get(&reader->emitted, name);
+    return emitted ? emitted : map_get(&reader->clause->names, name);
+}
+
+/* In a pattern nothing is bound yet, so all but a bare variable must be constant. */
+static Status read_computed(ClauseReader *reader, const Expression **value)
+{
+    size_t at = reader->lexer->token.at;
+    TRY(expression_read_sum(&reader->expressions, value));
+    if (!reader->emitting && (*value)->has_variable && !(*value)->variable)
+        return LEX_FAIL(reader->lexer, at, "a pattern cannot compute with what it matches; bind a "
+                                           "name here and test it with 'where'");
+    return STATUS_OK;
+}
+
+static Status read_operand(ClauseReader *reader, const Expression **operand)
+{
+    Lexer *lexer = reader->lexer;
+    Token token = lexer->token;
+    Lexer next = lex_after(lexer);
+    Str name = {0};
+    if (token.kind == TOKEN_STRING || (map_get(&reader->emitted, token.text) && !lex_at(&next, "(")))
+        TRY(lex_name(lexer, "a name", &name));
+    else if (!lex_at(lexer, ","))
+        return read_computed(reader, operand);
+
+    const Variable *variable = name.size ? find_variable(reader, name) : NULL;
+    if (name.size && !variable)
+        return LEX_FAIL(lexer, token.at, "'%.*s' is not defined here", STR_ARG(name));
+    NEED(*operand = variable ? expression_of_variable(lexer->arena, variable)
+                             : expression_of_term(lexer->arena, ABSENT));
+    return STATUS_OK;
+}
+
+static Status read_operands(ClauseReader *reader, ExpressionList *inputs)
+{
+    Lexer *lexer = reader->lexer;
+    TRY(lex_expect(lexer, "("));
+    for (bool more;;) {
+        TRY(lex_list_next(lexer, ")", inputs->count, &more));
+        if (!more)
+            return STATUS_OK;
+        const Expression *operand = NULL;
+        TRY(read_operand(reader, &operand));
+        TRY(PUSH(lexer->arena, inputs, operand));
+    }
+}
+
+/* In a pattern, the first @name defines it. */
+static Status read_reference(ClauseReader *reader, const Variable **result)
+{
+    size_t at = reader->lexer->token.at;
+    Str name;
+    Variable *variable = NULL;
+    TRY(lex_name(reader->lexer, "a name after '@'", &name));
+    *result = map_get(&reader->clause->names, name);
+    if (*result)
+        return STATUS_OK;
+    if (reader->emitting)
+        return LEX_FAIL(reader->lexer, at, "neither 'match' nor 'let' defines '%.*s'", STR_ARG(name));
+    TRY(syntax_declare(reader, at, name, &variable));
+    variable->optional = true;
+    *result = variable;
+    return STATUS_OK;
+}
+
+static Status refuse_attribute(const ClauseReader *reader, const Schema *schema, size_t at, Str name)
+{
+    Suggestions near = {.typed = name};
+    for (size_t i = 0; schema_attribute_at(schema, i); i++)
+        suggest_offer(&near, str_from(schema_attribute_at(schema, i)->name));
+    return LEX_FAIL(reader->lexer, at, "%s has no attribute '%.*s' at opset %" PRId64 "%s",
+                    schema->name, STR_ARG(name), reader->clause->opset,
+                    suggest_text(&near, &reader->lexer->job->scratch));
+}
+
+static Status read_setting_name(ClauseReader *reader, const Schema *schema, Setting *setting)
+{
+    Lexer *lexer = reader->lexer;
+    size_t at = lexer->token.at;
+    TRY(lex_name(lexer, "an attribute's name", &setting->name));
+    setting->name = str_copy(lexer->arena, setting->name);
+    if (lex_accept(lexer, ":")) {
+        setting->type = attr_type_from_name(lexer->token.text);
+        if (setting->type == ATTR_UNDEFINED)
+            return LEX_UNEXPECTED(lexer, "an attribute type such as int, floats or string");
+        lex_advance(lexer);
+    }
+    const AttributeSchema *known = schema ? schema_attribute(schema, setting->name) : NULL;
+    if (known)
+        setting->type = (AttrType)known->type;
+    else if (schema && !(schema->flags & SCHEMA_ANY_ATTRIBUTE))
+        return refuse_attribute(reader, schema, at, setting->name);
+    if (attr_type_item(setting->type) == ATTR_GRAPH)
+        return LEX_FAIL(lexer, at, "rules neither match nor emit subgraphs");
+    return lex_expect(lexer, "=");
+}
+
+static Status read_setting(ClauseReader *reader, Choice *choice)
+{
+    Lexer *lexer = reader->lexer;
+    if (lex_accept(lexer, "@"))
+        return read_reference(reader, &choice->rest);
+    Setting setting = {0};
+    const Variable *variable = NULL;
+    TRY(read_setting_name(reader, choice->schema, &setting));
+    if (!reader->emitting && lex_accept(lexer, "@")) {
+        TRY(read_reference(reader, &variable));
+        NEED(setting.value = expression_of_variable(lexer->arena, variable));
+    } else {
+        TRY(read_computed(reader, &setting.value));
+    }
+    return PUSH(lexer->arena, &choice->settings, setting);
+}
+
+static Status read_settings(ClauseReader *reader, Choice *choice)
+{
+    if (!lex_accept(reader->lexer, "<"))
+        return STATUS_OK;
+    bool more = true;
+    for (size_t count = 0;; count++) {
+        TRY(lex_list_next(reader->lexer, ">", count, &more));
+        if (!more)
+            return STATUS_OK;
+        TRY(read_setting(reader, choice));
+    }
+}
+
+static Status read_kind(ClauseReader *reader, Choice *choice)
+{
+    Lexer *lexer = reader->lexer;
+    size_t at = lexer->token.at;
+    Operator kind;
+    choice->any_domain = !reader->emitting && lex_accept(lexer, "*");
+    if (choice->any_domain)
+        TRY(lex_expect(lexer, "."));
+    TRY(text_read_operator(lexer, &kind));
+    choice->kind = (Operator){str_copy(lexer->arena, kind.op), str_copy(lexer->arena, kind.domain),
+                              str_copy(lexer->arena, kind.overload)};
+    if (choice->any_domain || !domain_is_default(kind.domain))
+        return STATUS_OK;
+
+    /* A pattern may name what an exporter left in the default domain. */
+    choice->commutes = str_is_one_of(kind.op, commutative);
+    choice->schema = schema_find(kind.domain, kind.op, reader->clause->opset);
+    if (reader->emitting && !schema_is_standard(choice->schema))
+        return LEX_FAIL(lexer, at, "opset %" PRId64 " has no operator '%.*s'%s", reader->clause->opset,
+                        STR_ARG(kind.op), schema_suggest(&lexer->job->scratch, kind.domain, kind.op));
+    return STATUS_OK;
+}
+
+/* A Constant node is its value, however the model holds that. */
+static Status read_constant_node(ClauseReader *reader, size_t at, Choice *choice)
+{
+    if (choice->settings.count != 1)
+        return LEX_FAIL(reader->lexer, at, "a Constant takes one attribute, such as value");
+    Setting setting = choice->settings.items[0];
+    *choice = (Choice){.alias = setting.value};
+    if (setting.value->has_variable || setting.type == ATTR_TENSOR)
+        return STATUS_OK;
+    Scope scope = {reader->lexer->job, reader->lexer->arena};
+    ElemType elem = attr_type_item(setting.type) == ATTR_FLOAT ? ELEM_FLOAT : ELEM_INT64;
+    const Tensor *tensor =
+        term_to_tensor(&scope, scope.arena, expression_evaluate(&scope, setting.value), elem);
+    if (!tensor)
+        return LEX_FAIL(reader->lexer, at, "this Constant's value is no %s", elem_name(elem));
+    NEED(choice->alias = expression_of_term(scope.arena, (Term){TERM_TENSOR, .tensor = tensor}));
+    return STATUS_OK;
+}
+
+static Status check_arity(const ClauseReader *reader, size_t at, const Choice *choice)
+{
+    const Schema *schema = choice->schema;
+    size_t count = choice->inputs.count;
+    if (count + choice->settings.count >= OPERAND_LIMIT)
+        return LEX_FAIL(reader->lexer, at, "a rule's node has fewer than %d inputs and attributes",
+                        OPERAND_LIMIT);
+    if (schema && (count < schema->min_inputs || count > schema->max_inputs))
+        return LEX_FAIL(reader->lexer, at, "%s cannot have %zu input%s at opset %" PRId64,
+                        schema->name, count, count == 1 ? "" : "s", reader->clause->opset);
+    return STATUS_OK;
+}
+
+static bool at_operator(const Lexer *lexer)
+{
+    Lexer next = lex_after(lexer);
+    if (!lex_at_name(lexer))
+        return lex_at(lexer, "*");
+    if (lex_at(&next, "("))
+        return !expression_is_function(lexer->token.text);
+    return lex_at(&next, "<") || lex_at(&next, ".") || lex_at(&next, ":");
+}
+
+static Status read_choice(ClauseReader *reader, Choice *choice)
+{
+    size_t at = reader->lexer->token.at;
+    if (!at_operator(reader->lexer))
+        return read_operand(reader, &choice->alias);
+    TRY(read_kind(reader, choice));
+    TRY(read_settings(reader, choice));
+    TRY(read_operands(reader, &choice->inputs));
+    TRY(read_settings(reader, choice));
+    if (choice->schema && str_is(choice->kind.op, "Constant"))
+        return read_constant_node(reader, at, choice);
+    return check_arity(reader, at, choice);
+}
+
+/* `A or B` in a pattern; `A if C else B` in a replacement. */
+static Status read_choices(ClauseReader *reader, Step *step)
+{
+    Lexer *lexer = reader->lexer;
+    for (bool more = true; more;) {
+        Choice choice = {0};
+        TRY(read_choice(reader, &choice));
+        if (reader->emitting && expression_accept_keyword(lexer, "if"))
+            TRY(expression_read_condition(&reader->expressions, &choice.condition));
+        TRY(PUSH(lexer->arena, &step->choices, choice));
+        more = reader->emitting ? choice.condition && expression_accept_keyword(lexer, "else")
+                                : expression_accept_keyword(lexer, "or");
+    }
+    return STATUS_OK;
+}
+
+/* Without an `else`, a name that `emit` or an input defined before keeps that meaning. */
+static Status add_fallback(ClauseReader *reader, Step *step, Str name)
+{
+    const Variable *earlier = find_variable(reader, name);
+    if (!step->choices.items[step->choices.count - 1].condition || !earlier ||
+        (earlier->step && !map_get(&reader->emitted, name)))
+        return STATUS_OK;
+    Choice fallback = {.alias = expression_of_variable(reader->lexer->arena, earlier)};
+    NEED(fallback.alias);
+    return PUSH(reader->lexer->arena, &step->choices, fallback);
+}
+
+static Status add_step(ClauseReader *reader, Step *step, TextValueList outputs, StepList *steps)
+{
+    Lexer *lexer = reader->lexer;
+    if (steps->count == STEP_LIMIT || outputs.count >= OPERAND_LIMIT)
+        return LEX_FAIL(lexer, outputs.items[0].at, "a rule has at most %d nodes, of fewer than %d outputs",
+                        STEP_LIMIT, OPERAND_LIMIT);
+    for (size_t i = 0; i < outputs.count; i++) {
+        Variable *output = NULL;
+        if (outputs.items[i].name.size) {
+            TRY(syntax_declare(reader, outputs.items[i].at, outputs.items[i].name, &output));
+            output->step = step;
+            output->position = i;
+            step->first = step->first ? step->first : output;
+        }
+        TRY(PUSH(lexer->arena, &step->outputs, output));
+    }
+    if (!step->first)
+        return LEX_FAIL(lexer, outputs.items[0].at, "this node needs an output with a name");
+    return PUSH(lexer->arena, steps, step);
+}
+
+static Status read_step(ClauseReader *reader, StepList *steps)
+{
+    Lexer *lexer = reader->lexer;
+    TextValueList outputs = {0};
+    Step *step = NEW(lexer->arena, Step);
+    Str label;
+    NEED(step);
+    if (lex_accept(lexer, "[")) {
+        TRY(lex_name(lexer, "a node's name", &label));
+        TRY(lex_expect(lexer, "]"));
+    }
+    if (!lex_at_name(lexer) && !lex_at(lexer, ","))
+        return LEX_UNEXPECTED(lexer, "a node or '}'");
+    TRY(text_read_outputs(lexer, &outputs));
+    TRY(read_choices(reader, step));
+    TRY(add_fallback(reader, step, outputs.items[0].name));
+    return add_step(reader, step, outputs, steps);
+}
+
+static Status read_constants(ClauseReader *reader, StepList *steps)
+{
+    Lexer *lexer = reader->lexer;
+    TextValueList constants = {0};
+    TRY(text_read_values(lexer, ">", &constants));
+    for (size_t i = 0; i < constants.count; i++) {
+        const Tensor *tensor = constants.items[i].tensor;
+        if (!tensor)
+            return LEX_FAIL(lexer, constants.items[i].at, "a constant needs elements: float c = {1}");
+        Step *step = NEW(lexer->arena, Step);
+        Choice choice = {expression_of_term(lexer->arena, (Term){TERM_TENSOR, .tensor = tensor})};
+        NEED(step && choice.alias);
+        TRY(PUSH(lexer->arena, &step->choices, choice));
+        TRY(add_step(reader, step, (TextValueList){&constants.items[i], 1}, steps));
+    }
+    return STATUS_OK;
+}
+
+Status syntax_read_fragment(ClauseReader *reader, StepList *steps)
+{
+    if (lex_accept(reader->lexer, "<"))
+        TRY(read_constants(reader, steps));
+    TRY(lex_expect(reader->lexer, "{"));
+    while (!lex_accept(reader->lexer, "}"))
+        TRY(read_step(reader, steps));
+    return STATUS_OK;
+}

@@ -1,0 +1,106 @@
+/* Checks a replacement before it takes the place of a match, so that no rule has to. */
+#include "edit/operands.h"
+#include "graph/query.h"
+#include "rewrite/engine/rewriter.h"
+
+static Status check_inputs(Edit *edit, const Node *node, const Schema *schema)
+{
+    const Fact *bound[SCHEMA_PARAMETER_LIMIT + 1] = {0};
+    for (size_t i = 0; i < node->inputs.count || i < schema->min_inputs; i++) {
+        const Formal *formal = schema_input(schema, i);
+        const Fact *fact = facts_of(edit->facts, node_input(node, i));
+        if (!formal || (!node_input(node, i) && formal->option != FORMAL_OPTIONAL))
+            return FAIL(edit->job, STATUS_REFUSED, "the new %s would have %s input %zu", schema->name,
+                        formal ? "no" : "a surplus", i);
+        const Fact *partner = formal->parameter ? bound[formal->parameter] : NULL;
+        if (!formal_accepts(formal, fact) || (partner && fact_types_differ(partner, fact)))
+            return FAIL(edit->job, STATUS_REFUSED, "the new %s cannot take %.*s as its input %s",
+                        schema->name, STR_ARG(fact_text(edit->scratch, fact)), formal->name);
+        if (!partner || partner->elem == ELEM_UNDEFINED)
+            bound[formal->parameter] = fact;
+    }
+    return STATUS_OK;
+}
+
+static Status check_attributes(Edit *edit, const Node *node, const Schema *schema)
+{
+    for (size_t i = 0; schema_attribute_at(schema, i); i++) {
+        const AttributeSchema *attribute = schema_attribute_at(schema, i);
+        if (attribute->required && !node_attribute(node, attribute->name))
+            return FAIL(edit->job, STATUS_REFUSED, "the new %s would lack its attribute '%s'",
+                        schema->name, attribute->name);
+    }
+    for (size_t i = 0; !(schema->flags & SCHEMA_ANY_ATTRIBUTE) && i < node->attributes.count; i++)
+        if (!schema_attribute(schema, node->attributes.items[i]->name))
+            return FAIL(edit->job, STATUS_REFUSED, "the new %s cannot have an attribute '%.*s'",
+                        schema->name, STR_ARG(node->attributes.items[i]->name));
+    return STATUS_OK;
+}
+
+static Status check_node(Rewriter *rewriter, const Node *node)
+{
+    Edit *edit = rewriter->edit;
+    const Schema *schema = schema_cached(&rewriter->schemas, node->kind, node_opset(node));
+    DiagnosticList diagnostics = {0};
+    if (schema) {
+        TRY(check_inputs(edit, node, schema));
+        TRY(check_attributes(edit, node, schema));
+    }
+    TRY(facts_diagnose_node(edit->facts, &rewriter->arena, node, &diagnostics));
+    if (diagnostics.count)
+        return FAIL(edit->job, STATUS_REFUSED, "the new %.*s would fail: %.*s",
+                    STR_ARG(node->kind->op), STR_ARG(diagnostics.items[0].message));
+    return STATUS_OK;
+}
+
+static bool is_plain(Dim dim)
+{
+    return dim_is_constant(dim) || dim_symbol_name(dim).size;
+}
+
+/* N and 3 may be equal when the model runs, but a rule that turns one into the other has most likely
+ * dropped a broadcast. A lowering is let off: it learns sizes that its operator only implied. */
+static bool shapes_differ(const Fact *before, const Fact *after, bool lowers)
+{
+    if (before->rank == RANK_UNKNOWN || after->rank == RANK_UNKNOWN || !fact_is_firm(before))
+        return false;
+    if (before->rank != after->rank)
+        return true;
+    for (int i = 0; i < before->rank; i++) {
+        Dim a = before->dims[i], b = after->dims[i];
+        Truth equal = dim_equal(a, b);
+        if (equal == TRUTH_NO || (equal == TRUTH_UNKNOWN && !lowers && is_plain(a) && is_plain(b)))
+            return true;
+    }
+    return false;
+}
+
+static Status check_result(Edit *edit, const Match *match, const Value *old, const Value *result)
+{
+    if (!result && old->first_use)
+        return FAIL(edit->job, STATUS_REFUSED, "'%.*s' is in use, and the rule does not compute it",
+                    STR_ARG(old->name));
+    const Fact *before = facts_of(edit->facts, old), *after = facts_of(edit->facts, result);
+    if (fact_types_differ(before, after) ||
+        shapes_differ(before, after, match->clause->rewrite->purposes & PURPOSE_LOWER))
+        return FAIL(edit->job, STATUS_REFUSED, "it would change the type of '%.*s' from %.*s to %.*s",
+                    STR_ARG(old->name), STR_ARG(fact_text(edit->scratch, before)),
+                    STR_ARG(fact_text(edit->scratch, after)));
+    return STATUS_OK;
+}
+
+Status verify_replacement(Rewriter *rewriter, const Match *match, NodeList added,
+                          Value *const *results)
+{
+    Edit *edit = rewriter->edit;
+    TRY(facts_update(edit->facts, edit->job));
+    for (size_t i = 0; i < added.count; i++)
+        TRY(check_node(rewriter, added.items[i]));
+    for (size_t i = 0; i < match->clause->results.count; i++) {
+        Result result = match->clause->results.items[i];
+        const Value *old = match_value(match, result.matched);
+        if (old && result.emitted)
+            TRY(check_result(edit, match, old, results[i]));
+    }
+    return STATUS_OK;
+}
