@@ -27,7 +27,7 @@ typedef struct {
     Arena *arena; /* For the types, tensors and attributes that are read. */
     Model *model; /* Whose folder holds external data; NULL where none is allowed. */
     Str text;
-    Token token; /* The next one to be taken. */
+    Token token;  /* The next one to be taken. */
     size_t taken; /* Where the last one ended. */
     int graph_depth, type_depth;
 } Lexer;

@@ -1,4 +1,235 @@
-/* Commands: rules, rewrite and lower. */
+/* The commands that list, load and apply rewrite rules: rules, rewrite and lower. */
+#include "rewrite/rules.h"
+#include "base/file.h"
+#include "base/textfile.h"
+#include "base/words.h"
 #include "command/groups.h"
+#include "graph/names.h"
 
-const CommandGroup commands_rules = {"Rewrite"};
+static Status need_rules(Document *document)
+{
+    if (!document->rules)
+        NEED(document->rules = rules_new());
+    document->free_rules = rules_free;
+    return STATUS_OK;
+}
+
+static Status list_rules(Call *call, RuleSet *rules)
+{
+    RuleSummaryList summaries = {0};
+    TRY(rules_list(call->job, rules, &summaries));
+    Record *list = record_add_list(call->reply, "rules");
+    for (size_t i = 0; i < summaries.count; i++) {
+        RuleSummary rule = summaries.items[i];
+        Record *item = record_add_object(list, NULL);
+        record_add_text(item, "name", str_copy(call->scratch, rule.name));
+        Record *purposes = record_add_list(item, "for");
+        if (rule.simplifies)
+            record_add_text(purposes, NULL, STR("simplify"));
+        if (rule.lowers)
+            record_add_text(purposes, NULL, STR("lower"));
+        record_add_text(item, "about", str_copy(call->scratch, rule.about));
+        record_add_optional(item, "file", str_copy(call->scratch, rule.source));
+    }
+    return STATUS_OK;
+}
+
+static Status show_rule(Call *call, RuleSet *rules, Str name)
+{
+    Str text;
+    TRY(rules_show(call->job, rules, name, &text));
+    record_add_text(call->reply, "text", str_copy(call->scratch, text));
+    return STATUS_OK;
+}
+
+/* The history's script may be replayed from any folder. */
+static Status remember_file(Call *call, const char *path)
+{
+    Document *document = call->document;
+    const char *absolute = path_resolve(call->job, path);
+    Str word = words_quoted(call->scratch, str_from(absolute ? absolute : path));
+    Str line = str_format(&document->arena, "rules load %.*s", STR_ARG(word));
+    NEED(line.size);
+    StrList *preamble = &document->preamble;
+    if (preamble->count && str_equal(preamble->items[preamble->count - 1], line))
+        return STATUS_OK;
+    return PUSH(&document->arena, preamble, line);
+}
+
+static Status load_rules(Call *call, RuleSet *rules, Str path)
+{
+    Str text;
+    StrList names = {0};
+    TRY(text_read_file(call->job, call->scratch, path.data, &text));
+    TRY(rules_load(call->job, rules, path, text, &names));
+    if (call->document)
+        TRY(remember_file(call, path.data));
+    Record *loaded = record_add_list(call->reply, "loaded");
+    for (size_t i = 0; i < names.count; i++)
+        record_add_text(loaded, NULL, str_copy(call->scratch, names.items[i]));
+    call_summarize(call, "loaded %s from %.*s", call_count(call, names.count, "rule"),
+                   STR_ARG(path));
+    return STATUS_OK;
+}
+
+static Status run_action(Call *call, RuleSet *rules)
+{
+    Str action = arg_word(call, "ACTION"), subject = arg_word(call, "FILE|RULE");
+    if (!action.size)
+        return list_rules(call, rules);
+    if (!subject.size)
+        return FAIL(call->job, STATUS_USAGE, "write `rules load FILE` or `rules show RULE`");
+    return str_is(action, "load") ? load_rules(call, rules, subject)
+                                  : show_rule(call, rules, subject);
+}
+
+static Status run_rules(Call *call)
+{
+    if (call->document) {
+        TRY(need_rules(call->document));
+        return run_action(call, call->document->rules);
+    }
+    RuleSet *rules = rules_new();
+    NEED(rules);
+    Status status = run_action(call, rules);
+    rules_free(rules);
+    return status;
+}
+
+static void render_rules(Page *page, const Record *reply)
+{
+    if (record_get(reply, "text"))
+        page_text(page, record_text(reply, "text"));
+    EACH_RECORD (rule, record_get(reply, "rules")) {
+        const Record *purpose = record_first(record_get(rule, "for"));
+        Str about = record_text(rule, "about");
+        PAGE_ROW(page, record_text(rule, "name"), purpose ? purpose->text : STR(""),
+                 about.size ? about : record_text(rule, "file"));
+    }
+}
+
+static void add_log(Call *call, const char *key, RewriteLog log)
+{
+    Record *list = record_add_list(call->reply, key);
+    for (size_t i = 0; i < log.count; i++) {
+        Record *item = record_add_object(list, NULL);
+        record_add_text(item, "rule", log.items[i].rule);
+        record_add_text(item, "node", log.items[i].node);
+    }
+}
+
+static Status run_rewrite(Call *call)
+{
+    NodeList on = arg_nodes(call, "--on");
+    RewriteRequest request = {arg(call, "RULE")->words, arg_given(call, "--on") ? &on : NULL};
+    RewriteLog log = {0};
+    bool is_dry = arg_given(call, "--dry-run");
+    TRY(need_rules(call->document));
+    TRY(rules_apply(call->edit, call->document->rules, &request, &log));
+    add_log(call, "matches", log);
+    record_add_bool(call->reply, "dry_run", is_dry);
+    call_summarize(call, "%s %s", is_dry ? "would rewrite" : "rewrote",
+                   call_count(call, log.count, "place"));
+    if (is_dry) {
+        edit_rollback(call->edit);
+        call->edit = NULL;
+    }
+    return STATUS_OK;
+}
+
+static void render_rewrite(Page *page, const Record *reply)
+{
+    if (!record_int(reply, "dry_run"))
+        return;
+    EACH_RECORD (match, record_get(reply, "matches"))
+        PAGE_ROW(page, record_text(match, "rule"), record_text(match, "node"));
+}
+
+/* One notice for each operator, however many nodes have it. */
+static Status report_leftovers(Call *call, const Lowering *outcome)
+{
+    Record *list = record_add_list(call->reply, "remaining");
+    PointerMap told = {.arena = call->scratch};
+    for (size_t i = 0; i < outcome->left.count; i++) {
+        Leftover left = outcome->left.items[i];
+        Str node = node_label(call->scratch, left.node);
+        Str op = operator_label(call->scratch, left.node->kind);
+        Record *item = record_add_object(list, NULL);
+        record_add_text(item, "node", node);
+        record_add_text(item, "op", op);
+        record_add_text(item, "reason", left.reason);
+        if (pointer_map_get(&told, left.node->kind))
+            continue;
+        TRY(pointer_map_put(&told, left.node->kind, left.node));
+        job_notice(call->job, "%.*s stays, as at '%.*s': %.*s", STR_ARG(op), STR_ARG(node),
+                   STR_ARG(left.reason));
+    }
+    return STATUS_OK;
+}
+
+static Status run_lower(Call *call)
+{
+    NodeList nodes = arg_nodes(call, "NODES");
+    Lowering outcome = {0};
+    TRY(need_rules(call->document));
+    TRY(rules_lower(call->edit, call->document->rules, arg_given(call, "NODES") ? &nodes : NULL,
+                    &outcome));
+    if (nodes.count && !outcome.lowered.count && outcome.left.count) {
+        Leftover first = outcome.left.items[0];
+        return FAIL(call->job, STATUS_REFUSED, "cannot lower '%.*s' (%.*s): %.*s",
+                    STR_ARG(node_label(call->scratch, first.node)),
+                    STR_ARG(operator_label(call->scratch, first.node->kind)),
+                    STR_ARG(first.reason));
+    }
+    add_log(call, "lowered", outcome.lowered);
+    TRY(report_leftovers(call, &outcome));
+    call_summarize(call, "lowered %s", call_count(call, outcome.lowered.count, "node"));
+    if (outcome.left.count)
+        call_summarize(call, "%.*s; %zu left without a rule", STR_ARG(call->summary),
+                       outcome.left.count);
+    return STATUS_OK;
+}
+
+static const Command commands[] = {
+    {
+        .name = "rules",
+        .kind = COMMAND_STANDS_ALONE,
+        .summary = "List the rewrite rules, print one, or load your own",
+        .details =
+            "onnxed-rules(5) describes the language. Loading a file again replaces its rules.",
+        .example = "rules show merge-transposes",
+        .params = PARAMS({"ACTION", PARAM_CHOICE, ARITY_OPTIONAL, "load|show",
+                          "add the rules of a file, or print a rule"},
+                         {"FILE|RULE", PARAM_PATH, ARITY_OPTIONAL, .help = "that file or rule"}),
+        .run = run_rules,
+        .render = render_rules,
+    },
+    {
+        .name = "rewrite",
+        .kind = COMMAND_EDITS,
+        .summary = "Apply rules until none matches",
+        .details = "If nothing matches, it fails and says where a rule came nearest and why not.",
+        .example = "rewrite fold-batch-norm",
+        .params = PARAMS(
+            {"RULE", PARAM_WORD, ARITY_SOME, .help = "names from `rules`"},
+            {"--on", PARAM_NODES, ARITY_SOME, "NODES", "only matches that include one of these"},
+            {"--dry-run", PARAM_FLAG, .help = "list the matches and change nothing"}, PARAM_IN),
+        .run = run_rewrite,
+        .render = render_rewrite,
+    },
+    {
+        .name = "lower",
+        .kind = COMMAND_EDITS,
+        .summary = "Replace operators that are not standard by ones that are",
+        .details =
+            "Operators that have no rule stay, and are reported; `rules load` adds rules, and "
+            "`graft` takes a replacement from another model. Where an operator has a rule "
+            "but a node has no exact equivalent, nothing changes and the message says why. "
+            "A standard operator that is named in NODES is decomposed into simpler ones.",
+        .example = "lower head/softmax",
+        .params = PARAMS({"NODES", PARAM_NODES, ARITY_ANY, .help = "only these nodes"}, PARAM_IN),
+        .run = run_lower,
+    },
+};
+
+const CommandGroup commands_rules = COMMAND_GROUP("Rewrite", commands);

@@ -1,8 +1,8 @@
 /* Applies rules throughout a model until none matches, and makes sure that this ends.
  *
- * A node of the model is of generation 0, and an emitted node is one generation past the oldest that
- * it replaced. So a rule may work its way along a chain of any length, but one that feeds on its own
- * output soon reaches the limit. */
+ * A node of the model is of generation 0, and an emitted node is one generation past the oldest
+ * that it replaced. So a rule may work its way along a chain of any length, but one that feeds on
+ * its own output soon reaches the limit. */
 #include "graph/names.h"
 #include "graph/query.h"
 #include "rewrite/engine/rewriter.h"
@@ -64,7 +64,8 @@ static Status apply(Driver *driver, Match *match, bool *applied)
     RewriteEntry entry = {0};
     NodeList added = {0};
     if (driver->log)
-        entry = (RewriteEntry){str_copy(scratch, match->clause->rewrite->name), node_label(scratch, match->root)};
+        entry = (RewriteEntry){str_copy(scratch, match->clause->rewrite->name),
+                               node_label(scratch, match->root)};
     TRY(rewriter_apply(driver->rewriter, match, &added, applied));
     if (!*applied)
         return STATUS_OK;

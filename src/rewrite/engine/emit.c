@@ -1,4 +1,5 @@
-/* Builds a clause's replacement: only the nodes that its results need, each at the graph's opset. */
+/* Builds a clause's replacement: only the nodes that its results need, each at the graph's opset.
+ */
 #include "edit/imports.h"
 #include "graph/query.h"
 #include "rewrite/engine/rewriter.h"
@@ -68,7 +69,8 @@ static bool is_optional_output(const Schema *schema, size_t index)
 static size_t count_outputs(const Emitter *emitter, const Step *step, const Schema *schema)
 {
     size_t count = step->outputs.count;
-    while (is_optional_output(schema, count - 1) && !is_needed(emitter, step->outputs.items[count - 1]))
+    while (is_optional_output(schema, count - 1) &&
+           !is_needed(emitter, step->outputs.items[count - 1]))
         count--;
     return count;
 }
@@ -111,13 +113,14 @@ static Status lower_in_turn(const Emitter *emitter, Node *node, Value **outputs)
         Match inner = rewriter_attempt(rewriter, node, &miss);
         bool found = false;
         inner.clause = clauses.items[i];
-        inner.root_opset = emitter->match->clause->opset;
+        inner.root_opset = inner.scope.opset = emitter->match->clause->opset;
         TRY(match_clause(&inner, &found));
         if (found)
             return lower_with(emitter, &inner, outputs);
     }
-    return miss.stage > STAGE_PATTERN ? FAIL(edit->job, STATUS_REFUSED, "%.*s", STR_ARG(miss.reason))
-                                      : STATUS_OK;
+    return miss.stage > STAGE_PATTERN
+               ? FAIL(edit->job, STATUS_REFUSED, "%.*s", STR_ARG(miss.reason))
+               : STATUS_OK;
 }
 
 static Status adapt_node(const Emitter *emitter, Node *node, Value **outputs)
@@ -172,14 +175,16 @@ static Status emit_steps(const Emitter *emitter)
     TRY(plan(emitter, chosen));
     for (size_t i = 0; i < steps.count; i++) {
         if (chosen[i] && chosen[i]->alias)
-            scope->variables[steps.items[i]->first->index] = expression_evaluate(scope, chosen[i]->alias);
+            scope->variables[steps.items[i]->first->index] =
+                expression_evaluate(scope, chosen[i]->alias);
         else if (chosen[i])
             TRY(emit_node(emitter, steps.items[i], chosen[i]));
     }
     return STATUS_OK;
 }
 
-/* Where nothing reads any result, the first is made all the same, to stand where the old one did. */
+/* Where nothing reads any result, the first is made all the same, to stand where the old one did.
+ */
 static void need_results(const Emitter *emitter, bool all)
 {
     const Clause *clause = emitter->match->clause;
@@ -198,11 +203,13 @@ static void need_results(const Emitter *emitter, bool all)
         emitter->needed[first->index] = true;
 }
 
-Status emit_replacement(Rewriter *rewriter, Match *match, Builder *builder, bool all, Value **results)
+Status emit_replacement(Rewriter *rewriter, Match *match, Builder *builder, bool all,
+                        Value **results)
 {
     const Clause *clause = match->clause;
     Scope *scope = &match->scope;
-    Emitter emitter = {rewriter, match, builder, NEW_ARRAY(scope->arena, bool, clause->variable_count)};
+    Emitter emitter = {rewriter, match, builder,
+                       NEW_ARRAY(scope->arena, bool, clause->variable_count)};
     NEED(emitter.needed);
     need_results(&emitter, all);
     TRY(emit_steps(&emitter));

@@ -80,7 +80,8 @@ static Status emit_rest(Scope *scope, const Choice *choice, AttributeList *attri
     if (!term_is_present(rest))
         return STATUS_OK;
     if (rest.kind != TERM_ATTRIBUTES)
-        return FAIL(scope->job, STATUS_REFUSED, "@%.*s does not stand for a node's other attributes",
+        return FAIL(scope->job, STATUS_REFUSED,
+                    "@%.*s does not stand for a node's other attributes",
                     STR_ARG(choice->rest->name));
     for (size_t i = 0; i < rest.attributes->count; i++)
         if (!is_set(choice, rest.attributes->items[i]->name))
@@ -101,9 +102,9 @@ Status emit_attributes(Scope *scope, Edit *edit, const Choice *choice, const Sch
         const Attribute *attribute = term_to_attribute(
             scope, edit->arena, setting->name, known ? (AttrType)known->type : setting->type, term);
         if (!attribute && !edit->arena->failed)
-            return FAIL(edit->job, STATUS_REFUSED, "attribute '%.*s' of the new %.*s cannot be %.*s",
-                        STR_ARG(setting->name), STR_ARG(choice->kind.op),
-                        STR_ARG(term_describe(scope, term)));
+            return FAIL(edit->job, STATUS_REFUSED,
+                        "attribute '%.*s' of the new %.*s cannot be %.*s", STR_ARG(setting->name),
+                        STR_ARG(choice->kind.op), STR_ARG(term_describe(scope, term)));
         NEED(attribute);
         TRY(PUSH(scope->arena, attributes, attribute));
     }

@@ -154,8 +154,10 @@ static Status read_name(ExpressionReader *reader, const Expression **expression)
         return make_literal(lexer, term_real(M_PI), expression);
     if (str_is_one_of(token.text, "true false"))
         return make_literal(lexer, term_int(str_is(token.text, "true")), expression);
-    return LEX_FAIL(lexer, token.at, "'%.*s' is not defined here; list it among the inputs of "
-                                     "'match', or define it first", STR_ARG(token.text));
+    return LEX_FAIL(lexer, token.at,
+                    "'%.*s' is not defined here; list it among the inputs of "
+                    "'match', or define it first",
+                    STR_ARG(token.text));
 }
 
 static Status read_primary(ExpressionReader *reader, const Expression **expression)

@@ -57,7 +57,8 @@ MUST_CHECK Status expression_read(ExpressionReader *reader, const Expression **e
 /* Stops before comparisons and words such as `if`, so that it can stand inside <...> and a node. */
 MUST_CHECK Status expression_read_sum(ExpressionReader *reader, const Expression **expression);
 /* Stops before `if`. */
-MUST_CHECK Status expression_read_condition(ExpressionReader *reader, const Expression **expression);
+MUST_CHECK Status expression_read_condition(ExpressionReader *reader,
+                                            const Expression **expression);
 /* Whether the next word is the keyword, rather than the output of a node that has that name. */
 bool expression_accept_keyword(Lexer *lexer, const char *keyword);
 bool expression_is_function(Str name);

@@ -31,8 +31,10 @@ void rules_free(RuleSet *rules)
 /* In a shipped file, `rule` at the start of a line is always the keyword. */
 static Status read_headings(Job *job, Arena *arena, Str text, RewriteList *rewrites)
 {
-    for (const char *line = strstr(text.data, "\nrule "); line; line = strstr(line + 1, "\nrule ")) {
-        Lexer lexer = {.job = job, .arena = arena, .text = text, .token.at = (size_t)(line - text.data)};
+    for (const char *line = strstr(text.data, "\nrule "); line;
+         line = strstr(line + 1, "\nrule ")) {
+        Lexer lexer = {
+            .job = job, .arena = arena, .text = text, .token.at = (size_t)(line - text.data)};
         Rewrite *rewrite = NULL;
         lex_advance(&lexer);
         TRY(syntax_read_heading(&lexer, &rewrite));
@@ -51,7 +53,8 @@ static Status list_shipped(Job *job, RuleSet *rules)
     return STATUS_OK;
 }
 
-/* The user's rules come first, so that they can take over from shipped ones. NULL after the last. */
+/* The user's rules come first, so that they can take over from shipped ones. NULL after the last.
+ */
 static Rewrite *rewrite_at(const RuleSet *rules, size_t index)
 {
     if (index < rules->loaded.count)
@@ -77,8 +80,8 @@ static Status read_file(Lexer *lexer, const RuleSet *rules, RewriteList *rewrite
         Rewrite *rewrite = NULL;
         TRY(syntax_read_heading(lexer, &rewrite));
         if (find_rewrite(rules->shipped, rewrite->name))
-            return LEX_FAIL(lexer, at, "onnxed has a rule named '%.*s'; choose another name",
-                            STR_ARG(rewrite->name));
+            job_notice(lexer->job, "`rewrite %.*s` now means your rule, not the shipped one",
+                       STR_ARG(rewrite->name));
         if (map_get(&names, rewrite->name))
             return LEX_FAIL(lexer, at, "'%.*s' is defined twice; one rule may have several 'match'",
                             STR_ARG(rewrite->name));
@@ -120,7 +123,8 @@ Status rules_list(Job *job, RuleSet *rules, RuleSummaryList *summaries)
     for (size_t i = 0; rewrite_at(rules, i); i++) {
         const Rewrite *rewrite = rewrite_at(rules, i);
         RuleSummary summary = {rewrite->name, rewrite->about, rewrite->source,
-                               rewrite->purposes & PURPOSE_SIMPLIFY, rewrite->purposes & PURPOSE_LOWER};
+                               rewrite->purposes & PURPOSE_SIMPLIFY,
+                               rewrite->purposes & PURPOSE_LOWER};
         TRY(PUSH(&job->scratch, summaries, summary));
     }
     return STATUS_OK;

@@ -101,7 +101,8 @@ static bool is_operator(const Choice *choice, const Node *node)
 
 static const Schema *schema_of(const Match *match, const Node *node)
 {
-    bool is_foreign = node == match->root && match->root_opset && domain_is_default(node->kind->domain);
+    bool is_foreign =
+        node == match->root && match->root_opset && domain_is_default(node->kind->domain);
     int64_t opset = is_foreign ? match->root_opset : node_opset(node);
     return schema_cached(match->schemas, node->kind, opset ? opset : 1);
 }
@@ -137,9 +138,10 @@ static bool solve_node(Match *match, const Step *step, const Choice *choice, Nod
                        const Goal *next)
 {
     NodeView view;
-    if (!view_node(&match->scope, choice, node, schema_of(match, node), &view))
+    if (!view_node(&match->scope, step, choice, node, schema_of(match, node), &view))
         return MISS(match, STAGE_PATTERN, match->progress + 1, "at '%.*s', %s '%.*s'",
-                    STR_ARG(node_label(match->scope.arena, node)), view.fault, STR_ARG(view.subject));
+                    STR_ARG(node_label(match->scope.arena, node)), view.fault,
+                    STR_ARG(view.subject));
     Term *rest = choice->rest ? &match->scope.variables[choice->rest->index] : &view.rest;
     *rest = view.rest;
     bind_outputs(match, step, node);

@@ -125,8 +125,9 @@ static Str fill_in(Match *match, Str excuse)
         str_split(excuse, '}', &name, &excuse);
         const Variable *variable = map_get(&match->clause->names, name);
         buffer_add(&out, text);
-        buffer_add(&out, variable ? term_describe(&match->scope, match->scope.variables[variable->index])
-                                  : name);
+        buffer_add(&out, variable
+                             ? term_describe(&match->scope, match->scope.variables[variable->index])
+                             : name);
     }
     return buffer_str(&out);
 }

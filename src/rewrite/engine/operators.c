@@ -195,7 +195,8 @@ static Term apply_list(Scope *scope, TermArray operands)
         if (!term_get_list(scope, operands.items[i], &part))
             return UNKNOWN;
         for (size_t j = 0; j < part.count; j++)
-            if (items.count == TERM_LIST_LIMIT || PUSH(scope->arena, &items, part.items[j]) != STATUS_OK)
+            if (items.count == TERM_LIST_LIMIT ||
+                PUSH(scope->arena, &items, part.items[j]) != STATUS_OK)
                 return UNKNOWN;
     }
     return (Term){.kind = TERM_LIST, .list = {items.items, items.count}};
@@ -204,15 +205,12 @@ static Term apply_list(Scope *scope, TermArray operands)
 BuiltinArray builtin_operators(void)
 {
     static const Builtin operators[] = {
-        {"+", 2, apply_add},         {"-", 2, apply_subtract},
-        {"*", 2, apply_multiply},    {"/", 2, apply_divide},
-        {"//", 2, apply_floor_divide}, {"%", 2, apply_modulo},
-        {"==", 2, apply_equal},      {"!=", 2, apply_unequal},
-        {"<", 2, apply_less},        {">", 2, apply_greater},
-        {"<=", 2, apply_at_most},    {">=", 2, apply_at_least},
-        {"in", 2, apply_in},         {"not", 1, apply_not},
-        {"and", 2, apply_and},       {"or", 2, apply_or},
-        {"if", 3, apply_if},         {"[]", 0, apply_list},
+        {"+", 2, apply_add},     {"-", 2, apply_subtract},      {"*", 2, apply_multiply},
+        {"/", 2, apply_divide},  {"//", 2, apply_floor_divide}, {"%", 2, apply_modulo},
+        {"==", 2, apply_equal},  {"!=", 2, apply_unequal},      {"<", 2, apply_less},
+        {">", 2, apply_greater}, {"<=", 2, apply_at_most},      {">=", 2, apply_at_least},
+        {"in", 2, apply_in},     {"not", 1, apply_not},         {"and", 2, apply_and},
+        {"or", 2, apply_or},     {"if", 3, apply_if},           {"[]", 0, apply_list},
     };
     return (BuiltinArray){operators, COUNT_OF(operators)};
 }

@@ -49,7 +49,8 @@ static Status collect_replaced(Replacement *replacement)
             TRY(PUSH(match->scope.arena, &replacement->replaced, match->nodes[i]));
     nodes_sort(&replacement->replaced);
     if (replacement->replaced.count == 0)
-        return FAIL(replacement->edit->job, STATUS_REFUSED, "it emits none of the outputs that it found");
+        return FAIL(replacement->edit->job, STATUS_REFUSED,
+                    "it emits none of the outputs that it found");
     return STATUS_OK;
 }
 
@@ -85,10 +86,11 @@ static Status check_read(const Replacement *replacement, const Value *value, con
     if (!producer || producer->graph != successor->graph)
         return STATUS_OK;
     const Node *first = replacement->replaced.items[0];
-    bool is_late = match_has_node(match, producer)
-                       ? match_replaces(match, producer) || producer->order > first->order
-                       : successor != replacement->replaced.items[replacement->replaced.count - 1] &&
-                             producer->order > successor->order;
+    bool is_late =
+        match_has_node(match, producer)
+            ? match_replaces(match, producer) || producer->order > first->order
+            : successor != replacement->replaced.items[replacement->replaced.count - 1] &&
+                  producer->order > successor->order;
     if (is_late)
         return FAIL(replacement->edit->job, STATUS_REFUSED,
                     "the new nodes would read '%.*s' before it is computed", STR_ARG(value->name));
@@ -111,8 +113,8 @@ static Status check_gain(const Replacement *replacement)
     const Value *old = node_output(match->root, 0), *result = replacement->results[0];
     if (match->node_count == 1 && node_is(match->root, "Identity") && !replacement->added.count &&
         result && replacement_needs_identity(old, result))
-        return FAIL(replacement->edit->job, STATUS_REFUSED, "only an Identity can name the output '%.*s'",
-                    STR_ARG(old->name));
+        return FAIL(replacement->edit->job, STATUS_REFUSED,
+                    "only an Identity can name the output '%.*s'", STR_ARG(old->name));
     return STATUS_OK;
 }
 
@@ -146,7 +148,8 @@ static Status prepare(Replacement *replacement)
     TRY(collect_added(edit, first_id, &replacement->added));
     TRY(check_reads(replacement, successor));
     TRY(check_gain(replacement));
-    return verify_replacement(replacement->rewriter, match, replacement->added, replacement->results);
+    return verify_replacement(replacement->rewriter, match, replacement->added,
+                              replacement->results);
 }
 
 static Status replace_node(const Replacement *replacement, Node *node)
@@ -154,7 +157,8 @@ static Status replace_node(const Replacement *replacement, Node *node)
     const Match *match = replacement->match;
     Edit *edit = replacement->edit;
     size_t count = match->clause->results.count;
-    ValueList outputs = {NEW_ARRAY(match->scope.arena, Value *, node->outputs.count), node->outputs.count};
+    ValueList outputs = {NEW_ARRAY(match->scope.arena, Value *, node->outputs.count),
+                         node->outputs.count};
     ValueList released = {0};
     NEED(outputs.items);
     for (size_t i = 0; i < count; i++) {

@@ -37,7 +37,8 @@ MUST_CHECK Status emit_inputs(Scope *scope, Builder *builder, const Choice *choi
                               const Schema *schema, ValueList *inputs);
 MUST_CHECK Status emit_attributes(Scope *scope, Edit *edit, const Choice *choice,
                                   const Schema *schema, AttributeList *attributes);
-MUST_CHECK Status emit_value(Scope *scope, Builder *builder, Term term, ElemType elem, Value **value);
+MUST_CHECK Status emit_value(Scope *scope, Builder *builder, Term term, ElemType elem,
+                             Value **value);
 
 /* Refuses new nodes that are not valid, and results of another type than what they replace. */
 MUST_CHECK Status verify_replacement(Rewriter *rewriter, const Match *match, NodeList added,

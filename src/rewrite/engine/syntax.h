@@ -32,7 +32,7 @@ typedef struct {
 
 /* A line of `match` or `emit`. The first choice that fits is taken. */
 typedef struct Step {
-    VariableList outputs; /* An omitted one is NULL. */
+    VariableList outputs;  /* An omitted one is NULL. */
     const Variable *first; /* The first that is not omitted. */
     LIST(Choice) choices;
 } Step;

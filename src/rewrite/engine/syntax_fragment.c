@@ -21,8 +21,9 @@ static Status read_computed(ClauseReader *reader, const Expression **value)
     size_t at = reader->lexer->token.at;
     TRY(expression_read_sum(&reader->expressions, value));
     if (!reader->emitting && (*value)->has_variable && !(*value)->variable)
-        return LEX_FAIL(reader->lexer, at, "a pattern cannot compute with what it matches; bind a "
-                                           "name here and test it with 'where'");
+        return LEX_FAIL(reader->lexer, at,
+                        "a pattern cannot compute with what it matches; bind a "
+                        "name here and test it with 'where'");
     return STATUS_OK;
 }
 
@@ -32,7 +33,8 @@ static Status read_operand(ClauseReader *reader, const Expression **operand)
     Token token = lexer->token;
     Lexer next = lex_after(lexer);
     Str name = {0};
-    if (token.kind == TOKEN_STRING || (map_get(&reader->emitted, token.text) && !lex_at(&next, "(")))
+    if (token.kind == TOKEN_STRING ||
+        (map_get(&reader->emitted, token.text) && !lex_at(&next, "(")))
         TRY(lex_name(lexer, "a name", &name));
     else if (!lex_at(lexer, ","))
         return read_computed(reader, operand);
@@ -70,14 +72,16 @@ static Status read_reference(ClauseReader *reader, const Variable **result)
     if (*result)
         return STATUS_OK;
     if (reader->emitting)
-        return LEX_FAIL(reader->lexer, at, "neither 'match' nor 'let' defines '%.*s'", STR_ARG(name));
+        return LEX_FAIL(reader->lexer, at, "neither 'match' nor 'let' defines '%.*s'",
+                        STR_ARG(name));
     TRY(syntax_declare(reader, at, name, &variable));
     variable->optional = true;
     *result = variable;
     return STATUS_OK;
 }
 
-static Status refuse_attribute(const ClauseReader *reader, const Schema *schema, size_t at, Str name)
+static Status refuse_attribute(const ClauseReader *reader, const Schema *schema, size_t at,
+                               Str name)
 {
     Suggestions near = {.typed = name};
     for (size_t i = 0; schema_attribute_at(schema, i); i++)
@@ -157,8 +161,9 @@ static Status read_kind(ClauseReader *reader, Choice *choice)
     choice->commutes = str_is_one_of(kind.op, commutative);
     choice->schema = schema_find(kind.domain, kind.op, reader->clause->opset);
     if (reader->emitting && !schema_is_standard(choice->schema))
-        return LEX_FAIL(lexer, at, "opset %" PRId64 " has no operator '%.*s'%s", reader->clause->opset,
-                        STR_ARG(kind.op), schema_suggest(&lexer->job->scratch, kind.domain, kind.op));
+        return LEX_FAIL(lexer, at, "opset %" PRId64 " has no operator '%.*s'%s",
+                        reader->clause->opset, STR_ARG(kind.op),
+                        schema_suggest(&lexer->job->scratch, kind.domain, kind.op));
     return STATUS_OK;
 }
 
@@ -250,8 +255,9 @@ static Status add_step(ClauseReader *reader, Step *step, TextValueList outputs, 
 {
     Lexer *lexer = reader->lexer;
     if (steps->count == STEP_LIMIT || outputs.count >= OPERAND_LIMIT)
-        return LEX_FAIL(lexer, outputs.items[0].at, "a rule has at most %d nodes, of fewer than %d outputs",
-                        STEP_LIMIT, OPERAND_LIMIT);
+        return LEX_FAIL(lexer, outputs.items[0].at,
+                        "a rule has at most %d nodes, of fewer than %d outputs", STEP_LIMIT,
+                        OPERAND_LIMIT);
     for (size_t i = 0; i < outputs.count; i++) {
         Variable *output = NULL;
         if (outputs.items[i].name.size) {
@@ -294,7 +300,8 @@ static Status read_constants(ClauseReader *reader, StepList *steps)
     for (size_t i = 0; i < constants.count; i++) {
         const Tensor *tensor = constants.items[i].tensor;
         if (!tensor)
-            return LEX_FAIL(lexer, constants.items[i].at, "a constant needs elements: float c = {1}");
+            return LEX_FAIL(lexer, constants.items[i].at,
+                            "a constant needs elements: float c = {1}");
         Step *step = NEW(lexer->arena, Step);
         Choice choice = {expression_of_term(lexer->arena, (Term){TERM_TENSOR, .tensor = tensor})};
         NEED(step && choice.alias);

@@ -15,7 +15,8 @@ Status syntax_read_version(Lexer *lexer)
     size_t at = lexer->token.at;
     TRY(lex_int(lexer, &version));
     if (version != LANGUAGE_VERSION)
-        return LEX_FAIL(lexer, at, "this onnxed reads version %d of the rule language, not %" PRId64,
+        return LEX_FAIL(lexer, at,
+                        "this onnxed reads version %d of the rule language, not %" PRId64,
                         LANGUAGE_VERSION, version);
     return STATUS_OK;
 }
@@ -150,9 +151,10 @@ static Status settle_outputs(ClauseReader *reader, TextValueList outputs, size_t
     for (size_t i = 0; i < outputs.count; i++) {
         const Variable *output = map_get(&clause->names, outputs.items[i].name);
         if (!output || !output->step)
-            return LEX_FAIL(reader->lexer, outputs.items[i].at, "no node of the pattern gives '%.*s'",
-                            STR_ARG(outputs.items[i].name));
-        if (!clause->root || (output->step != clause->root->step && output->index > clause->root->index))
+            return LEX_FAIL(reader->lexer, outputs.items[i].at,
+                            "no node of the pattern gives '%.*s'", STR_ARG(outputs.items[i].name));
+        if (!clause->root ||
+            (output->step != clause->root->step && output->index > clause->root->index))
             clause->root = output;
         TRY(PUSH(reader->lexer->arena, &clause->results, (Result){output}));
     }
@@ -278,8 +280,8 @@ static Status read_clause(Lexer *lexer, const Rewrite *rewrite, int64_t opset, C
     Clause *clause = NEW(lexer->arena, Clause);
     NEED(clause);
     *clause = (Clause){.rewrite = rewrite, .opset = opset, .names = {.arena = lexer->arena}};
-    ClauseReader reader = {lexer, clause, {lexer, &clause->names},
-                           .emitted = {.arena = &lexer->job->scratch}};
+    ClauseReader reader = {
+        lexer, clause, {lexer, &clause->names}, .emitted = {.arena = &lexer->job->scratch}};
     TRY(read_match(&reader));
     TRY(read_statements(&reader));
     TRY(read_emit(&reader));

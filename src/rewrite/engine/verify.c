@@ -10,8 +10,8 @@ static Status check_inputs(Edit *edit, const Node *node, const Schema *schema)
         const Formal *formal = schema_input(schema, i);
         const Fact *fact = facts_of(edit->facts, node_input(node, i));
         if (!formal || (!node_input(node, i) && formal->option != FORMAL_OPTIONAL))
-            return FAIL(edit->job, STATUS_REFUSED, "the new %s would have %s input %zu", schema->name,
-                        formal ? "no" : "a surplus", i);
+            return FAIL(edit->job, STATUS_REFUSED, "the new %s would have %s input %zu",
+                        schema->name, formal ? "no" : "a surplus", i);
         const Fact *partner = formal->parameter ? bound[formal->parameter] : NULL;
         if (!formal_accepts(formal, fact) || (partner && fact_types_differ(partner, fact)))
             return FAIL(edit->job, STATUS_REFUSED, "the new %s cannot take %.*s as its input %s",
@@ -58,8 +58,9 @@ static bool is_plain(Dim dim)
     return dim_is_constant(dim) || dim_symbol_name(dim).size;
 }
 
-/* N and 3 may be equal when the model runs, but a rule that turns one into the other has most likely
- * dropped a broadcast. A lowering is let off: it learns sizes that its operator only implied. */
+/* N and 3 may be equal when the model runs, but a rule that turns one into the other has most
+ * likely dropped a broadcast. A lowering is let off: it learns sizes that its operator only
+ * implied. */
 static bool shapes_differ(const Fact *before, const Fact *after, bool lowers)
 {
     if (before->rank == RANK_UNKNOWN || after->rank == RANK_UNKNOWN || !fact_is_firm(before))
@@ -83,8 +84,9 @@ static Status check_result(Edit *edit, const Match *match, const Value *old, con
     const Fact *before = facts_of(edit->facts, old), *after = facts_of(edit->facts, result);
     if (fact_types_differ(before, after) ||
         shapes_differ(before, after, match->clause->rewrite->purposes & PURPOSE_LOWER))
-        return FAIL(edit->job, STATUS_REFUSED, "it would change the type of '%.*s' from %.*s to %.*s",
-                    STR_ARG(old->name), STR_ARG(fact_text(edit->scratch, before)),
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "it would change the type of '%.*s' from %.*s to %.*s", STR_ARG(old->name),
+                    STR_ARG(fact_text(edit->scratch, before)),
                     STR_ARG(fact_text(edit->scratch, after)));
     return STATUS_OK;
 }

@@ -8,7 +8,7 @@ static const struct {
     char ops[32];
     int opset;
 } changes_of_meaning[] = {
-    {"Resize", 11},          {"Softmax LogSoftmax Hardmax", 13}, {"RoiAlign", 16},
+    {"Resize", 11},         {"Softmax LogSoftmax Hardmax", 13}, {"RoiAlign", 16},
     {"DFT GridSample", 20}, {"GroupNormalization", 21},
 };
 
@@ -55,7 +55,8 @@ static Term read_attribute(Viewer *viewer, Str name)
     const AttributeSchema *known = viewer->schema ? schema_attribute(viewer->schema, name) : NULL;
     if (!known && viewer->translates)
         known = schema_attribute(viewer->choice->schema, name);
-    return term_of_attribute(viewer->scope, known ? schema_default(viewer->scope->arena, known) : NULL);
+    return term_of_attribute(viewer->scope,
+                             known ? schema_default(viewer->scope->arena, known) : NULL);
 }
 
 static Term view_input(Viewer *viewer, size_t index)
@@ -89,9 +90,10 @@ static bool keeps_meaning(Viewer *viewer)
             continue;
         int64_t axis = 0;
         int rank = term_fact(viewer->scope, term_value(node_input(viewer->node, 0)))->rank;
-        viewer->on_last_axis = change == 13 && (pattern >= 13 || viewer->choice->settings.count) &&
-                               term_get_int(viewer->scope, read_attribute(viewer, STR("axis")), &axis) &&
-                               (axis == -1 || (rank > 0 && axis == rank - 1));
+        viewer->on_last_axis =
+            change == 13 && (pattern >= 13 || viewer->choice->settings.count) &&
+            term_get_int(viewer->scope, read_attribute(viewer, STR("axis")), &axis) &&
+            (axis == -1 || (rank > 0 && axis == rank - 1));
         return viewer->on_last_axis;
     }
     return true;
@@ -139,13 +141,27 @@ static bool view_rest(Viewer *viewer, NodeView *view)
     return true;
 }
 
-bool view_node(Scope *scope, const Choice *choice, const Node *node, const Schema *schema,
-               NodeView *view)
+/* The number of outputs tells a Split how to divide, and an old BatchNormalization to train. */
+static bool outputs_fit(const Step *step, const Node *node, const Schema *schema)
+{
+    size_t count = node->outputs.count;
+    const Formal *last = schema ? schema_output(schema, schema->output_count - 1U) : NULL;
+    if (last && last->option == FORMAL_VARIADIC)
+        return count == step->outputs.count;
+    while (count > 0 && !node_output(node, count - 1))
+        count--;
+    return count <= step->outputs.count || (schema && !node_is(node, "BatchNormalization"));
+}
+
+bool view_node(Scope *scope, const Step *step, const Choice *choice, const Node *node,
+               const Schema *schema, NodeView *view)
 {
     Viewer viewer = {scope, choice, node, schema,
                      .translates = schema && choice->schema && schema != choice->schema};
     if (node->attributes.count > 64 || node->inputs.count > 64 || node_subgraph(node, 0))
         return set_fault(view, "no rule can match this", node->kind->op);
+    if (!outputs_fit(step, node, schema))
+        return set_fault(view, "the rule has another number of outputs for", node->kind->op);
     if (viewer.translates && !keeps_meaning(&viewer))
         return set_fault(view, "the rule's opset has another meaning for", node->kind->op);
 
@@ -161,6 +177,7 @@ bool view_node(Scope *scope, const Choice *choice, const Node *node, const Schem
     }
     for (size_t i = 0; i < node->inputs.count; i++)
         if (node_input(node, i) && !(viewer.inputs_read >> i & 1))
-            return set_fault(view, "the rule does not allow for its input", node_input(node, i)->name);
+            return set_fault(view, "the rule does not allow for its input",
+                             node_input(node, i)->name);
     return view_rest(&viewer, view);
 }

@@ -103,7 +103,7 @@ static Status inline_callers(Plan *plan, const Function *function)
 
 static Status replace(Plan *plan, Node *node)
 {
-    Status status = rules_decompose(plan->edit, plan->rules, node, node_opset(node));
+    Status status = rules_decompose(plan->edit, plan->rules, node);
     plan->decomposed += status == STATUS_OK;
     if (status != STATUS_REFUSED)
         return status;
