@@ -1,5 +1,6 @@
 /* The print command, which writes the model or some nodes as ONNX text. */
 #include "command/groups.h"
+#include "command/shell.h"
 #include "format/text.h"
 #include "graph/query.h"
 
