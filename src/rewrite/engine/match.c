@@ -49,7 +49,7 @@ static bool same_tensor(Scope *scope, const Tensor *wanted, Term actual)
                            : actual.kind == TERM_TENSOR ? actual.tensor
                                                         : NULL;
     bool equal = false;
-    if (tensor && payload_equal(scope->job, wanted, tensor, &equal) == STATUS_NO_MEMORY)
+    if (wanted && tensor && payload_equal(scope->job, wanted, tensor, &equal) == STATUS_NO_MEMORY)
         scope->status = STATUS_NO_MEMORY;
     return equal;
 }
@@ -76,7 +76,8 @@ static bool same_term(Scope *scope, const Goal *goal, Term wanted)
     if (!term_is_present(wanted) || !term_is_present(actual))
         return term_is_present(wanted) == term_is_present(actual);
     if (wanted.kind == TERM_VALUE && actual.kind == TERM_VALUE && !goal->attribute.size)
-        return wanted.value == actual.value;
+        return wanted.value == actual.value ||
+               same_tensor(scope, value_constant(scope->arena, wanted.value), actual);
     if (wanted.kind == TERM_TENSOR && (actual.kind == TERM_VALUE || actual.kind == TERM_TENSOR))
         return same_tensor(scope, wanted.tensor, actual);
     if (actual.kind == TERM_VALUE && wanted.kind != TERM_VALUE) {

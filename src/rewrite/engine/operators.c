@@ -26,7 +26,7 @@ static Term calculate(Term a, Term b, Dim (*on_dims)(Dim, Dim), double (*on_real
     Dim first_dim, second_dim;
     double first, second;
     if (on_dims && get_dim(a, b, &first_dim) && get_dim(b, a, &second_dim))
-        return term_dim(on_dims(first_dim, second_dim));
+        return term_of_dim(on_dims(first_dim, second_dim));
     if (on_reals && get_real(a, &first) && get_real(b, &second))
         return term_real(on_reals(first, second));
     return UNKNOWN;

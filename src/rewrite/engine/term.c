@@ -8,10 +8,10 @@
 
 Term term_int(int64_t value)
 {
-    return term_dim(dim_of(value));
+    return term_of_dim(dim_of(value));
 }
 
-Term term_dim(Dim dim)
+Term term_of_dim(Dim dim)
 {
     return dim_is_unknown(dim) ? UNKNOWN : (Term){.kind = TERM_INT, .dim = dim};
 }
@@ -125,7 +125,7 @@ static Term element_term(ElemType elem, Element element)
     double real = 0;
     if (elem_is_float(elem) && element_get_real(element, &real))
         return stored_real(elem, real);
-    return element.over == 1 ? term_dim(element.dim) : UNKNOWN;
+    return element.over == 1 ? term_of_dim(element.dim) : UNKNOWN;
 }
 
 static Term fact_contents(Scope *scope, const Fact *fact)
@@ -220,7 +220,7 @@ Term term_shape(Scope *scope, Term term)
     size_t rank = tensor ? tensor->dims.count : (size_t)fact->rank;
     Term list = term_new_list(scope, rank, &items);
     for (size_t i = 0; items && i < rank; i++)
-        items[i] = tensor ? term_int(tensor->dims.items[i]) : term_dim(fact->dims[i]);
+        items[i] = tensor ? term_int(tensor->dims.items[i]) : term_of_dim(fact->dims[i]);
     return list;
 }
 

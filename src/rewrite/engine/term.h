@@ -55,7 +55,7 @@ typedef struct {
 #define UNKNOWN ((Term){.kind = TERM_UNKNOWN})
 
 Term term_int(int64_t value);
-Term term_dim(Dim dim);
+Term term_of_dim(Dim dim);
 Term term_real(double value);
 Term term_text(Str text);
 Term term_truth(Truth truth);
