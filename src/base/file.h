@@ -42,6 +42,8 @@ const char *path_name(const char *path);             /* The last part; points in
 const char *path_folder(Job *job, const char *path); /* "." if it names none. */
 const char *path_join(Job *job, const char *folder, Str name);
 const char *path_resolve(Job *job, const char *path); /* Absolute, without links. Sets errno. */
+/* `path` as seen from `folder`; `path` itself unless it lies in that folder or below. */
+const char *path_within(Job *job, const char *folder, const char *path);
 /* The file that writing to `path` should replace: a link's target, unless a cache owns that. */
 const char *path_for_writing(Job *job, const char *path);
 /* Whether both exist and are one file. */

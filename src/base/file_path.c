@@ -45,6 +45,18 @@ const char *path_resolve(Job *job, const char *path)
     return copy;
 }
 
+const char *path_within(Job *job, const char *folder, const char *path)
+{
+    const char *parent = path_folder(job, path);
+    parent = parent ? path_resolve(job, parent) : NULL;
+    folder = path_resolve(job, folder);
+    Str rest = str_from(parent ? path_join(job, parent, str_from(path_name(path))) : NULL);
+    if (job->scratch.failed)
+        return NULL;
+    bool inside = folder && str_skip(&rest, folder) && str_skip(&rest, folder[1] ? "/" : "");
+    return inside && rest.size ? rest.data : path;
+}
+
 /* The Hugging Face cache names a blob by its contents, and several models may link to it. */
 static bool is_cache_blob(const char *resolved)
 {

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "edit/diff_data.h"
 #include "edit/header.h"
-#include "edit/pairing.h"
+#include "edit/partners.h"
 #include "graph/names.h"
 #include "graph/query.h"
 
@@ -13,7 +13,7 @@
 typedef struct {
     Job *job;
     Arena *scratch;
-    Pairing pairing;
+    Partners partners;
     DifferenceList *differences;
     const Graph *graph; /* Gives the scope of what is noted. */
 } Differ;
@@ -78,9 +78,9 @@ static bool are_partners(const Differ *differ, const Value *old, const Value *ne
 {
     if (!old || !new)
         return old == new;
-    const Value *partner = differ->pairing.after.values[new->id];
+    const Value *partner = differ->partners.after.values[new->id];
     /* Without partners they are duplicates or captures, which only their names tell apart. */
-    if (!partner && !differ->pairing.before.values[old->id])
+    if (!partner && !differ->partners.before.values[old->id])
         return str_equal(old->name, new->name);
     return partner == old;
 }
@@ -124,19 +124,19 @@ static Status diff_ports(Differ *differ, const Graph *before, const Graph *after
     size_t noted = differ->differences->count;
     for (size_t i = 0; i < old.values.count; i++) {
         const Value *value = old.values.items[i];
-        if (!pointer_map_get(&new.positions, differ->pairing.before.values[value->id]))
+        if (!pointer_map_get(&new.positions, differ->partners.before.values[value->id]))
             TRY(note(differ, DIFF_REMOVED, kind, value->name, port_type(differ, &old, i)));
     }
     for (size_t i = 0; i < new.values.count; i++) {
         const Value *value = new.values.items[i];
-        if (!pointer_map_get(&old.positions, differ->pairing.after.values[value->id]))
+        if (!pointer_map_get(&old.positions, differ->partners.after.values[value->id]))
             TRY(note(differ, DIFF_ADDED, kind, value->name, port_type(differ, &new, i)));
     }
     bool same_set = differ->differences->count == noted;
     bool same_order = old.values.count == new.values.count;
     for (size_t i = 0; i < new.values.count; i++) {
         const Value *value = new.values.items[i];
-        Value **slot = pointer_map_get(&old.positions, differ->pairing.after.values[value->id]);
+        Value **slot = pointer_map_get(&old.positions, differ->partners.after.values[value->id]);
         same_order = same_order && are_partners(differ, old.values.items[i], value);
         if (slot)
             TRY(note_texts(differ, kind, value->name,
@@ -168,11 +168,11 @@ static Status diff_initializers(Differ *differ, const Value *old, const Value *n
 static Status diff_values(Differ *differ, const Graph *before, const Graph *after)
 {
     EACH_VALUE (value, before)
-        if (!differ->pairing.before.values[value->id])
+        if (!differ->partners.before.values[value->id])
             TRY(diff_initializers(differ, value, NULL));
     size_t retyped = 0;
     EACH_VALUE (value, after) {
-        const Value *old = differ->pairing.after.values[value->id];
+        const Value *old = differ->partners.after.values[value->id];
         if (old && !str_equal(old->name, value->name))
             TRY(note(differ, DIFF_RENAMED, "value", value->name,
                      diff_arrow(differ->job, old->name, value->name)));
@@ -264,13 +264,13 @@ static Status diff_nodes(Differ *differ, const Graph *before, const Graph *after
 {
     Arena *scratch = differ->scratch;
     EACH_NODE (node, before)
-        if (!differ->pairing.before.nodes[node->id])
+        if (!differ->partners.before.nodes[node->id])
             TRY(note(differ, DIFF_REMOVED, "node", node_label(scratch, node),
                      operator_text(scratch, node->kind)));
     const Node *latest = NULL;
     bool reordered = false;
     EACH_NODE (node, after) {
-        const Node *old = differ->pairing.after.nodes[node->id];
+        const Node *old = differ->partners.after.nodes[node->id];
         TRY(diff_node(differ, old, node));
         reordered |= old && latest && old->order < latest->order;
         latest = old ? old : latest;
@@ -283,7 +283,7 @@ static Status diff_graphs(Differ *differ, const Graph *before, const Graph *afte
 {
     const Graph *outer = differ->graph;
     differ->graph = after;
-    TRY(pairing_add_graphs(&differ->pairing, before, after));
+    TRY(partners_add_graphs(&differ->partners, before, after));
     if (after->owner && !str_equal(before->name, after->name))
         TRY(note(differ, DIFF_RENAMED, "graph", after->name,
                  diff_arrow(differ->job, before->name, after->name)));
@@ -331,7 +331,7 @@ Status model_diff(Job *job, const Model *before, const Model *after, bool same_i
 {
     Arena *scratch = &job->scratch;
     Differ differ = {job, scratch, .differences = differences};
-    TRY(pairing_new(scratch, before, after, same_ids, &differ.pairing));
+    TRY(partners_new(scratch, before, after, same_ids, &differ.partners));
     TRY(note_texts(&differ, "field", STR("ir_version"),
                    str_format(scratch, "%" PRId64, before->header->ir_version),
                    str_format(scratch, "%" PRId64, after->header->ir_version)));

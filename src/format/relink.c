@@ -154,13 +154,8 @@ static Status make_relative(Job *job, const Storage *storage, Str *path)
     NEED(!job->scratch.failed);
     if (!beside || (given[0] != '/' && path_exists(beside)) || !path_exists(given))
         return STATUS_OK;
-    const char *folder = path_folder(job, given);
-    NEED(folder);
-    folder = path_resolve(job, folder);
-    Str rest = str_from(folder ? path_join(job, folder, str_from(path_name(given))) : NULL);
-    if (str_skip(&rest, storage->folder) && str_skip(&rest, storage->folder[1] ? "/" : "") &&
-        rest.size)
-        *path = rest;
+    NEED(given = path_within(job, storage->folder, given));
+    *path = str_from(given);
     return STATUS_OK;
 }
 

@@ -182,6 +182,8 @@ static bool copy_pair(Saver *saver, Str location)
 static Status choose_location(Saver *saver, Str *location)
 {
     const char *given = saver->options.data_file;
+    if (given && given[0] == '/')
+        NEED(given = path_within(saver->job, saver->folder, given));
     *location =
         given ? str_from(given) : str_format(&saver->arena, "%s.data", path_name(saver->path));
     NEED(!saver->arena.failed);

@@ -1,6 +1,6 @@
 /* Finds which nodes and values of two models stand for each other, even if they were renamed. */
-#ifndef ONNXED_EDIT_PAIRING_H
-#define ONNXED_EDIT_PAIRING_H
+#ifndef ONNXED_EDIT_PARTNERS_H
+#define ONNXED_EDIT_PARTNERS_H
 
 #include "base/job.h"
 #include "graph/model.h"
@@ -9,17 +9,17 @@ typedef struct {
     const Model *model;
     Node **nodes; /* The partner of each id, or NULL. */
     Value **values;
-} PairingSide;
+} PartnerSide;
 
 typedef struct {
-    PairingSide before, after;
+    PartnerSide before, after;
     bool same_ids; /* One model is a snapshot of the other. */
-} Pairing;
+} Partners;
 
-MUST_CHECK Status pairing_new(Arena *arena, const Model *before, const Model *after, bool same_ids,
-                              Pairing *pairing);
+MUST_CHECK Status partners_new(Arena *arena, const Model *before, const Model *after, bool same_ids,
+                               Partners *partners);
 
 /* Pairs the contents of two graphs, but not of their subgraphs. Outer graphs must come first. */
-MUST_CHECK Status pairing_add_graphs(Pairing *pairing, const Graph *before, const Graph *after);
+MUST_CHECK Status partners_add_graphs(Partners *partners, const Graph *before, const Graph *after);
 
 #endif
