@@ -126,11 +126,18 @@ static bool is_in_model(const Annotation *annotation)
 static void add_annotation(Message *outer, const Annotation *annotation)
 {
     Message message = message_open(outer, TAG_GRAPH_ANNOTATION, annotation->origin);
+    message.dropped = PRESENCE_BIT(TAG_ANNOTATION_PARAMETER);
+    Str former_entries = message.origin.fields;
     message_set_bytes(&message, TAG_ANNOTATION_NAME, annotation->value->name);
-    for (size_t i = 0; i < annotation->parameters.count; i++)
-        encode_property(
-            &message, TAG_ANNOTATION_PARAMETER,
-            (Property){annotation->keys.items[i], annotation->parameters.items[i]->name});
+    for (size_t i = 0; i < annotation->parameters.count; i++) {
+        Str former = {0};
+        (void)fields_next(&former_entries, TAG_ANNOTATION_PARAMETER, &former);
+        Message entry = message_open(&message, TAG_ANNOTATION_PARAMETER, former);
+        entry.dropped = PRESENCE_BIT(TAG_ENTRY_KEY) | PRESENCE_BIT(TAG_ENTRY_VALUE);
+        message_set_bytes(&entry, TAG_ENTRY_KEY, annotation->keys.items[i]);
+        message_set_bytes(&entry, TAG_ENTRY_VALUE, annotation->parameters.items[i]->name);
+        message_close(&entry);
+    }
     message_close(&message);
 }
 

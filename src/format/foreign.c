@@ -12,6 +12,8 @@ typedef struct {
 
 static const char web_page[] = "an HTML page, not a model; download the file itself, not the page "
                                "that shows it";
+/* Its first field looks like an IR version, but a size or an element type follows. */
+static const char single_tensor[] = "a single tensor, such as a test input, not a model";
 static const char pickle[] = "a Python pickle, such as a PyTorch checkpoint" EXPORT_IT;
 
 static const FileSignature binary_signatures[] = {
@@ -67,7 +69,7 @@ const char *foreign_file_kind(Str head)
     if (!head.size)
         return "empty; download, copy or export it again";
     if (starts_as_model(head))
-        return NULL;
+        return head.data[2] == '\x10' || head.data[2] == '\x08' ? single_tensor : NULL;
     for (size_t i = 0; i < COUNT_OF(binary_signatures); i++) {
         const FileSignature *signature = &binary_signatures[i];
         if (str_starts_with(str_slice(head, signature->offset, head.size), signature->mark))

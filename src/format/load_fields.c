@@ -64,7 +64,9 @@ Status load_message(Loader *loader, const Field *field,
     Leftover leftover = {.fields.arena = &loader->item};
     Span span = field_span(field);
     for (Field inner; wire_next(loader->wire, &span, &inner);) {
-        if (protobuf_c_message_descriptor_get_field(descriptor, TAG_NUMBER(inner.tag)))
+        const ProtobufCFieldDescriptor *known =
+            protobuf_c_message_descriptor_get_field(descriptor, TAG_NUMBER(inner.tag));
+        if (known && known->type != PROTOBUF_C_TYPE_MESSAGE)
             leftover_note_presence(&leftover, &inner);
         else
             TRY(leftover_keep(&leftover, loader->wire, &inner));

@@ -12,7 +12,7 @@ typedef struct {
     Run *last_run;
     Leftover leftover;
     bool external;
-    LIST(Field) external_fields;
+    LIST(Field) other_fields;
 } TensorReader;
 
 static Status count_varints(Wire *wire, const Field *field, uint64_t *count)
@@ -96,25 +96,24 @@ static Status read_field(TensorReader *reader, const Field *field)
         return STATUS_OK;
     case TAG_TENSOR_IS_EXTERNAL:
         reader->external = field->value == LOCATION_EXTERNAL;
-        return PUSH(&loader->item, &reader->external_fields, *field);
-    case TAG_TENSOR_EXTERNAL_ENTRY:
-        return PUSH(&loader->item, &reader->external_fields, *field);
+        return PUSH(&loader->item, &reader->other_fields, *field);
     default:
         for (size_t i = 0; i < COUNT_OF(typed); i++)
             if (field->tag == typed[i] || field->tag == PACKED(typed[i]))
                 return add_to_run(reader, field, typed[i]);
-        return leftover_keep(&reader->leftover, loader->wire, field);
+        return PUSH(&loader->item, &reader->other_fields, *field);
     }
 }
 
 /* Entries on a tensor that is not marked as external mean nothing, and are merely kept. */
-static Status read_external(TensorReader *reader)
+static Status read_other_fields(TensorReader *reader)
 {
     Loader *loader = reader->loader;
     PropertyList entries = {0};
-    for (size_t i = 0; i < reader->external_fields.count; i++) {
-        const Field *field = &reader->external_fields.items[i];
-        if (!reader->external) {
+    for (size_t i = 0; i < reader->other_fields.count; i++) {
+        const Field *field = &reader->other_fields.items[i];
+        if (!reader->external ||
+            (field->tag != TAG_TENSOR_EXTERNAL_ENTRY && field->tag != TAG_TENSOR_IS_EXTERNAL)) {
             TRY(leftover_keep(&reader->leftover, loader->wire, field));
         } else if (field->tag == TAG_TENSOR_EXTERNAL_ENTRY) {
             Property entry;
@@ -170,7 +169,7 @@ Status load_tensor(Loader *loader, Span span, Tensor **tensor)
     for (Field field; wire_next(loader->wire, &span, &field);)
         TRY(read_field(&reader, &field));
     TRY(loader->wire->status);
-    TRY(read_external(&reader));
+    TRY(read_other_fields(&reader));
     TRY(attach_payload(&reader));
     return keep_tensor(loader, &reader.tensor, &reader.leftover, tensor);
 }

@@ -46,7 +46,8 @@ MUST_CHECK Status parts_add(Arena *arena, Parts *parts, const Field *field);
 /* Unpacks in the item arena. `at` is where to say that damage lies. */
 MUST_CHECK Status load_unpacked(Loader *loader, const ProtobufCMessageDescriptor *descriptor,
                                 Str bytes, uint64_t at, void **message);
-/* The same for a field that holds a shallow message, with the origin that goes with it. */
+/* The same for a field that holds a shallow message, with an origin that keeps any inner messages
+ * whole. */
 MUST_CHECK Status load_message(Loader *loader, const Field *field,
                                const ProtobufCMessageDescriptor *descriptor, void **message,
                                Str *origin);

@@ -14,19 +14,25 @@ Origin origin_read(Str origin)
     return parts;
 }
 
-static Str contents_in(Str message, const Field *field)
+bool fields_next(Str *fields, uint32_t tag, Str *contents)
 {
-    return str_slice(message, field->end - field->value, field->end);
+    Wire wire = wire_over_memory(NULL, *fields);
+    Span span = {0, fields->size};
+    for (Field field; wire_next(&wire, &span, &field);) {
+        if (field.tag == tag) {
+            *contents = str_slice(*fields, field.end - field.value, field.end);
+            *fields = str_slice(*fields, field.end, fields->size);
+            return true;
+        }
+    }
+    return false;
 }
 
-static Str last_field(Str message, uint32_t tag)
+static Str last_field(Str fields, uint32_t tag)
 {
-    Wire wire = wire_over_memory(NULL, message);
-    Span span = {0, message.size};
     Str found = {0};
-    for (Field field; wire_next(&wire, &span, &field);)
-        if (field.tag == tag)
-            found = contents_in(message, &field);
+    for (Str contents; fields_next(&fields, tag, &contents);)
+        found = contents;
     return found;
 }
 
@@ -77,12 +83,7 @@ Notes notes_read(Arena *arena, NotesOwner owner, Str origin)
 {
     Str fields = origin_read(origin).fields;
     Notes notes = {.doc_string = last_field(fields, note_tags[owner].doc_string)};
-    Wire wire = wire_over_memory(NULL, fields);
-    Span span = {0, fields.size};
-    for (Field field; wire_next(&wire, &span, &field);) {
-        if (field.tag != note_tags[owner].metadata)
-            continue;
-        Str entry = contents_in(fields, &field);
+    for (Str entry; fields_next(&fields, note_tags[owner].metadata, &entry);) {
         Property property = {last_field(entry, TAG_ENTRY_KEY), last_field(entry, TAG_ENTRY_VALUE)};
         (void)PUSH(arena, &notes.metadata, property);
     }

@@ -18,6 +18,8 @@ typedef struct {
 } Origin;
 
 Origin origin_read(Str origin);
+/* Takes the fields up to the next with that tag off `*fields`, and gives its contents. */
+bool fields_next(Str *fields, uint32_t tag, Str *contents);
 /* The contents of the last field with that tag, or the empty string. */
 Str origin_field(Str origin, uint32_t tag);
 

@@ -78,8 +78,9 @@ static bool can_keep_data_files(const Saver *saver)
     const Source *checked = NULL;
     for (size_t i = 0; i < saver->survey.external.count; i++) {
         const Source *source = data_file_of(saver->survey.external.items[i]);
-        if (source != checked && (source->storage != saver->storage ||
-                                  (!source->problem && !source_is_in_place(source))))
+        if (source != checked &&
+            (source->storage != saver->storage ||
+             (!source->problem && (source->linked_away || !source_is_in_place(source)))))
             return false;
         checked = source;
     }
@@ -103,9 +104,17 @@ static Status find_among_data_files(Saver *saver, const char *path, Source **fou
 
 static Status guard_data_path(Saver *saver, const char *data_path)
 {
+    const char *resolved = path_within(saver->job, saver->folder, data_path);
+    const char *folder = path_folder(saver->job, data_path);
+    NEED(resolved && folder);
+    if (resolved == data_path && path_exists(folder))
+        return FAIL(
+            saver->job, STATUS_REFUSED,
+            "the data file %s would lie outside the model's folder; choose another --data-file",
+            data_path);
     const char *opened = saver->storage->path;
     if (path_same_file(data_path, saver->path) || (opened && path_same_file(data_path, opened)) ||
-        str_is(saver->data.location, path_name(saver->path)))
+        !strcmp(resolved, path_name(saver->path)))
         return FAIL(saver->job, STATUS_REFUSED,
                     "the data file %s would replace a model; choose another --data-file",
                     data_path);

@@ -165,7 +165,8 @@ static const char *find_data_file(Storage *storage, Source *source)
     Str path = str_format(&storage->arena, "%s/%s", storage->folder, source->label);
     if (!path.size || !realpath(path.data, resolved) || stat(resolved, &source->seen))
         return describe_errno(storage);
-    if (!is_inside(resolved, storage->folder) && !is_inside(resolved, storage->real_folder))
+    source->linked_away = !is_inside(resolved, storage->folder);
+    if (source->linked_away && !is_inside(resolved, storage->real_folder))
         return "is a link that leads outside the model's folder";
     if (!S_ISREG(source->seen.st_mode))
         return "is not a plain file";

@@ -19,6 +19,7 @@ typedef struct {
     const char *problem; /* Why a data file cannot be read, to follow its name; else NULL. */
     const char *memory;
     uint64_t size;
+    bool linked_away; /* It is found only because the model is a link into the same folder. */
     struct stat seen; /* When it was first found. */
     bool held;        /* Its descriptor stays open, so it outlives being replaced. */
     int descriptor;

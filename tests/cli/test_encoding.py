@@ -105,7 +105,7 @@ def test_unknown_fields_survive_in_every_message(tmp_path):
     source = write_model(tmp_path, model)
     assert reencoded(source) == source.read_bytes()
     renamed = saved_bytes(source, "rename value x input", "rename value w weight", "dim N=2")
-    assert onnx.load_from_string(renamed).graph.input[0].SerializeToString().count(b"future") == 6
+    assert onnx.load_from_string(renamed).graph.input[0].SerializeToString().count(b"future") == 7
 
 
 def test_empty_and_absent_fields_stay_as_they_are(tmp_path):

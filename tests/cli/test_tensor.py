@@ -7,7 +7,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from harness import ask, call, edit, parse, refusal, write_model
 
-NUMERIC = [name for name in TensorProto.DataType.keys() if name not in ("UNDEFINED", "STRING")]
+NUMERIC = sorted(set(TensorProto.DataType.keys()) - {"UNDEFINED", "STRING"})
 
 
 def holding(folder, tensor):
