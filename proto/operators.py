@@ -15,6 +15,7 @@ import numpy as np
 import onnx
 
 WIDTH = 100
+PARAMETER_LIMIT = 8
 UNBOUNDED = 2**31 - 1
 RUNTIME_DOMAINS = ("", "com.microsoft")
 # The Python bindings do not expose this property of a schema.
@@ -117,6 +118,8 @@ class Table:
     def formal_entries(self, operator: Operator, label: str) -> Iterable[str]:
         schema = operator.schema
         parameters = [constraint.type_param_str for constraint in schema.type_constraints]
+        if len(parameters) >= PARAMETER_LIMIT:
+            raise ValueError(f"{label} needs a higher SCHEMA_PARAMETER_LIMIT")
         for formal in [*schema.inputs, *schema.outputs]:
             if operator.runtime_only:
                 name, uniform = formal.typeStr, formal.isHomogeneous

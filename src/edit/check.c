@@ -97,14 +97,12 @@ static void check_node(Checker *checker, Node *node)
     report_diagnostics(checker, node, diagnostics, has_error_since(checker, start));
 }
 
-static void diagnose_sources(Checker *checker, Graph *graph)
+void check_source_type(Checker *checker, const Value *value)
 {
     DiagnosticList diagnostics = {0};
-    EACH_VALUE (value, graph)
-        if (!value->producer)
-            checker_note_status(
-                checker, facts_diagnose_value(checker->facts, checker->arena, value, &diagnostics));
-    report_diagnostics(checker, graph->owner, diagnostics, false);
+    checker_note_status(checker,
+                        facts_diagnose_value(checker->facts, checker->arena, value, &diagnostics));
+    report_diagnostics(checker, value->graph->owner, diagnostics, false);
 }
 
 static Status mark_namesakes(Checker *checker)
@@ -134,8 +132,6 @@ static Status check_graphs(Checker *checker, Job *job)
     size_t done = 0;
     for (size_t i = 0; i < graphs.count; i++) {
         check_values(checker, graphs.items[i]);
-        if (checker->facts)
-            diagnose_sources(checker, graphs.items[i]);
         EACH_NODE (node, graphs.items[i]) {
             check_node(checker, node);
             if (++done % NODES_PER_PROGRESS_REPORT == 0)

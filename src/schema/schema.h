@@ -6,7 +6,7 @@
 #include "graph/model.h"
 
 /* Names lie inside the entries, so that the table needs no relocation. */
-enum { SCHEMA_NAME_SIZE = 40, SCHEMA_PARAMETER_LIMIT = 16 };
+enum { SCHEMA_NAME_SIZE = 40, SCHEMA_PARAMETER_LIMIT = 8 };
 enum { SCHEMA_UNBOUNDED = UINT8_MAX };
 
 typedef enum { FORMAL_REQUIRED, FORMAL_OPTIONAL, FORMAL_VARIADIC } FormalOption;

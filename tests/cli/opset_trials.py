@@ -106,7 +106,8 @@ def judge_numbers(trial: Trial, converted: onnx.ModelProto) -> str:
         if not isinstance(before, str) and not trial.matches(before, trial.expected):
             return "unjudged"
         return "wrong: other numbers"
-    if not isinstance(before, str):
+    # The runtime lacks kernels for some versions of some operators.
+    if not isinstance(before, str) and "NOT_IMPLEMENTED" not in results:
         return f"wrong: {results}"
     reference = run_reference(converted, trial.feeds)
     if reference is None:

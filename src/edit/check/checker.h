@@ -37,6 +37,8 @@ void check_header(Checker *checker);
 void check_functions(Checker *checker);
 /* A graph's name, interface and values. Its parents must have been checked. */
 void check_values(Checker *checker, Graph *graph);
+/* Passes on what the facts hold against the stored type of an input or initializer. */
+void check_source_type(Checker *checker, const Value *value);
 void check_node_links(Checker *checker, Node *node);
 /* The schema that the node's operands are to be checked against, if it fits one. */
 const Schema *check_operator(Checker *checker, Node *node);

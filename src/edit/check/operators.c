@@ -72,34 +72,33 @@ static bool is_experimental(const Node *node)
                          "ParametricSoftplus Scale ScaledTanh");
 }
 
-static void report_count(Checker *checker, Node *node, Severity severity, const char *noun,
+static void report_count(Checker *checker, Node *node, Severity surplus, const char *noun,
                          size_t count, unsigned least, unsigned most)
 {
     const char *bound = "";
     if (least != most)
         bound = count < least ? "at least " : "at most ";
-    report_node(checker, node, severity, "bad-arity",
+    report_node(checker, node, count < least ? SEVERITY_ERROR : surplus, "bad-arity",
                 "it has %zu %s%s, but opset %" PRId64 " takes %s%u; use `connect`, or `opset` with "
                 "--from if it was written for another",
                 count, noun, count == 1 ? "" : "s", node_opset(node), bound,
                 count < least ? least : most);
 }
 
-static void check_count(Checker *checker, Node *node, Severity surplus, const char *noun,
-                        size_t count, unsigned least, unsigned most)
+static bool is_within(size_t count, unsigned least, unsigned most)
 {
-    if (count < least || (most != SCHEMA_UNBOUNDED && count > most))
-        report_count(checker, node, count < least ? SEVERITY_ERROR : surplus, noun, count, least,
-                     most);
+    return count >= least && (count <= most || most == SCHEMA_UNBOUNDED);
 }
 
 static void check_arity(Checker *checker, Node *node, const Schema *schema, Severity surplus)
 {
     size_t outputs = node->outputs.count;
-    check_count(checker, node, surplus, "input", node->inputs.count, schema->min_inputs,
-                schema->max_inputs);
-    check_count(checker, node, surplus, "output", outputs, schema->min_outputs,
-                schema->max_outputs);
+    if (!is_within(node->inputs.count, schema->min_inputs, schema->max_inputs))
+        report_count(checker, node, surplus, "input", node->inputs.count, schema->min_inputs,
+                     schema->max_inputs);
+    if (!is_within(outputs, schema->min_outputs, schema->max_outputs))
+        report_count(checker, node, surplus, "output", outputs, schema->min_outputs,
+                     schema->max_outputs);
     if (outputs > 1 && outputs < schema->max_outputs && node_is(node, "BatchNormalization"))
         NODE_ERROR(checker, node, "bad-arity", "it has %zu outputs, but must have 1 or %d", outputs,
                    schema->max_outputs);

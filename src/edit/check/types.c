@@ -51,6 +51,7 @@ bool fact_types_differ(const Fact *a, const Fact *b)
 /* The first operand that was seen for each type parameter. */
 typedef struct {
     const Value *values[SCHEMA_PARAMETER_LIMIT];
+    const Fact *facts[SCHEMA_PARAMETER_LIMIT];
 } Bindings;
 
 static Str type_text(Checker *checker, const Value *value)
@@ -92,19 +93,22 @@ static bool check_operand(Checker *checker, Node *node, const Formal *formal, co
     if (!formal || !value)
         return true;
     const Fact *fact = facts_of(checker->facts, value);
+    const Fact *first = formal->parameter != 0 ? bindings->facts[formal->parameter] : NULL;
+    if (first && first->kind == TYPE_TENSOR && fact->kind == TYPE_TENSOR &&
+        first->elem == fact->elem)
+        return true;
     if (!formal_accepts(formal, fact)) {
         report_not_allowed(checker, node, formal, value);
         return false;
     }
-    if (formal->parameter == 0 || fact->kind == TYPE_UNKNOWN)
-        return true;
-    const Value **first = &bindings->values[formal->parameter];
-    if (*first && fact_types_differ(facts_of(checker->facts, *first), fact)) {
-        report_disagreement(checker, node, *first, value);
+    if (fact_types_differ(first, fact)) {
+        report_disagreement(checker, node, bindings->values[formal->parameter], value);
         return false;
     }
-    if (!*first || facts_of(checker->facts, *first)->elem == ELEM_UNDEFINED)
-        *first = value;
+    if (!first || first->elem == ELEM_UNDEFINED) {
+        bindings->values[formal->parameter] = value;
+        bindings->facts[formal->parameter] = fact;
+    }
     return true;
 }
 

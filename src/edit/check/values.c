@@ -9,28 +9,30 @@
 
 enum { IR_WITH_FREE_INITIALIZERS = 4 };
 
-static bool is_ascii(Str text)
+/* Takes eight bytes at a time, and the last eight whether or not they overlap the others. */
+static bool is_long_ascii(Str text)
 {
     uint64_t all = 0;
-    size_t at = 0;
-    for (uint64_t word = 0; at + sizeof word <= text.size; at += sizeof word) {
+    if (text.size < sizeof all)
+        return false;
+    memcpy(&all, text.data + text.size - sizeof all, sizeof all);
+    for (size_t at = 0; at + sizeof all < text.size; at += sizeof all) {
+        uint64_t word = 0;
         memcpy(&word, text.data + at, sizeof word);
         all |= word;
     }
-    for (; at < text.size; at++)
-        all |= (unsigned char)text.data[at];
     return (all & UINT64_C(0x8080808080808080)) == 0;
 }
 
 bool text_is_utf8(Str text)
 {
-    if (is_ascii(text))
+    if (is_long_ascii(text))
         return true;
-    for (uint32_t code_point = 0; text.size > 0;) {
-        size_t length = utf8_decode(text, &code_point);
+    for (size_t at = 0, length = 0; at < text.size; at += length) {
+        uint32_t code_point = (unsigned char)text.data[at];
+        length = code_point < 0x80 ? 1 : utf8_decode(str_slice(text, at, text.size), &code_point);
         if (length == 0)
             return false;
-        text = str_slice(text, length, text.size);
     }
     return true;
 }
@@ -203,6 +205,8 @@ static void check_value(Checker *checker, Value *value)
         check_unique_value(checker, value);
     if (value->initializer)
         check_initializer(checker, value);
+    if (checker->facts && !value->producer)
+        check_source_type(checker, value);
 }
 
 void check_values(Checker *checker, Graph *graph)
