@@ -125,19 +125,22 @@ static Status mark_namesakes(Checker *checker)
     return STATUS_OK;
 }
 
-static Status check_graphs(Checker *checker, Job *job)
+/* A graph goes before its subgraphs, and they go before its siblings, so that names are looked up
+ * in the right scopes. The loader limits the depth. */
+static Status check_graph(Checker *checker, Job *job, Graph *graph, size_t *done)
 {
-    GraphList graphs = {0};
-    TRY(model_collect_graphs(checker->arena, checker->model, &graphs));
-    size_t done = 0;
-    for (size_t i = 0; i < graphs.count; i++) {
-        check_values(checker, graphs.items[i]);
-        EACH_NODE (node, graphs.items[i]) {
-            check_node(checker, node);
-            if (++done % NODES_PER_PROGRESS_REPORT == 0)
-                TRY(job_progress(job, "checking", done, checker->model->nodes_by_id.count));
-        }
+    GraphList subgraphs = {0};
+    check_values(checker, graph);
+    EACH_NODE (node, graph) {
+        check_node(checker, node);
+        Graph *subgraph = NULL;
+        for (size_t i = 0; (subgraph = node_subgraph(node, i)); i++)
+            TRY(PUSH(checker->arena, &subgraphs, subgraph));
+        if (++*done % NODES_PER_PROGRESS_REPORT == 0)
+            TRY(job_progress(job, "checking", *done, checker->model->nodes_by_id.count));
     }
+    for (size_t i = 0; i < subgraphs.count; i++)
+        TRY(check_graph(checker, job, subgraphs.items[i], done));
     return checker->status;
 }
 
@@ -159,7 +162,10 @@ Status check_model(Job *job, Model *model, Facts *facts, ProblemList *problems)
     TRY(mark_namesakes(&checker));
     check_header(&checker);
     check_functions(&checker);
-    TRY(check_graphs(&checker, job));
+    size_t done = 0;
+    TRY(check_graph(&checker, job, model->main, &done));
+    for (size_t i = 0; i < model->functions.count; i++)
+        TRY(check_graph(&checker, job, model->functions.items[i]->body, &done));
     return arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
