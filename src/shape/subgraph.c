@@ -86,7 +86,12 @@ Dim rule_outside_dim(Rule *rule, const Graph *body, Dim dim)
     return dim_substitute(dim, forget_inner, &(Boundary){rule->state->facts, body});
 }
 
-static void run_pass(Rule *rule, const Iteration *iteration)
+bool rule_may_unroll(const Rule *rule)
+{
+    return !rule->state->facts->loop_depth && engine_has_time(rule->state->facts);
+}
+
+void rule_run_once(Rule *rule, const Iteration *iteration)
 {
     Facts *facts = rule->state->facts;
     const Graph *body = iteration->body;
@@ -127,7 +132,7 @@ void rule_iterate(Rule *rule, const Iteration *iteration)
     for (int pass = 0;
          pass < MAX_PASSES && facts->loop_depth < MAX_LOOP_DEPTH && engine_has_time(facts);
          pass++) {
-        run_pass(rule, iteration);
+        rule_run_once(rule, iteration);
         if (!widen(rule, iteration))
             return;
     }
@@ -136,5 +141,5 @@ void rule_iterate(Rule *rule, const Iteration *iteration)
         const Fact **input = &iteration->inputs.items[iteration->first_input + i];
         *input = fact_without_shape(rule->arena, *input);
     }
-    run_pass(rule, iteration);
+    rule_run_once(rule, iteration);
 }

@@ -3,6 +3,8 @@
 #include "shape/ops/families.h"
 #include "shape/subgraph.h"
 
+enum { MAX_UNROLLED = 16 };
+
 static Truth condition_of(const Fact *fact)
 {
     if (!fact->elements || fact->count != 1 || fact->elements_assumed || fact->elem != ELEM_BOOL)
@@ -138,6 +140,51 @@ static FactList new_facts(Rule *rule, size_t count)
     return (FactList){NEW_ARRAY(rule->arena, const Fact *, count), count};
 }
 
+/* Follows a loop that stops soon and for sure. `results` are its carried values, then one item of each
+ * scan output. Gives the number of iterations, or 0 if it cannot tell. */
+static int64_t unroll(Rule *rule, const Iteration *fixed, FactList results)
+{
+    const Graph *body = fixed->body;
+    Iteration step = *fixed;
+    Dim limit = rule_has_input(rule, 0) ? element_trunc(rule_input_scalar(rule, 0)) : dim_of(INT64_MAX);
+    Truth goes_on = rule_has_input(rule, 1) ? condition_of(rule_input(rule, 1)) : TRUTH_YES;
+    step.inputs.items = arena_copy(rule->arena, fixed->inputs.items, fixed->inputs.count, sizeof(Fact *));
+    if (!step.inputs.items || !dim_is_constant(limit) || (limit.offset > MAX_UNROLLED && rule_has_input(rule, 0)))
+        return 0;
+    int64_t trips = 0;
+    for (; goes_on == TRUTH_YES && trips < limit.offset && trips < MAX_UNROLLED; trips++) {
+        step.inputs.items[0] = loop_control(rule, body->inputs.items[0], ELEM_INT64, dim_of(trips));
+        for (size_t i = 0; i < step.carried; i++)
+            step.inputs.items[i + 2] = trips ? results.items[i] : rule_input(rule, i + 2);
+        rule_run_once(rule, &step);
+        for (size_t i = 0; i < results.count; i++) {
+            const Fact *result = rule_outside(rule, body, rule_subgraph_output(rule, body, i + 1));
+            results.items[i] = i < step.carried || !trips ? result : fact_join(rule->arena, results.items[i], result);
+        }
+        goes_on = condition_of(rule_subgraph_output(rule, body, 0));
+    }
+    bool has_stopped = trips == limit.offset || (goes_on == TRUTH_NO && rule_has_input(rule, 1));
+    return has_stopped ? trips : 0;
+}
+
+static void sharpen_by_unrolling(Rule *rule, const Iteration *fixed)
+{
+    bool is_exact = true;
+    for (size_t i = 0; i < rule->output_count; i++)
+        is_exact = is_exact && fact_is_exact(rule_output(rule, i));
+    FactList results = new_facts(rule, rule->output_count);
+    if (is_exact || !results.items || !rule_may_unroll(rule))
+        return;
+    int64_t trips = unroll(rule, fixed, results);
+    for (size_t i = 0; trips && i < results.count; i++) {
+        if (i >= fixed->carried)
+            set_stacked(rule, i, results.items[i], 0, dim_of(trips));
+        else if (fact_is_typed(results.items[i]))
+            rule_set_fact(rule, i, results.items[i]);
+    }
+    rule_iterate(rule, fixed);
+}
+
 static void infer_loop(Rule *rule)
 {
     const Graph *body = start_with(rule, "body");
@@ -164,6 +211,7 @@ static void infer_loop(Rule *rule)
             set_stacked(rule, i, rule_outside(rule, body, rule_subgraph_output(rule, body, i + 1)),
                         0, stacked);
     }
+    sharpen_by_unrolling(rule, &iteration);
 }
 
 /* Takes an axis off a tensor, and requires it to be as long as `*size`. */
