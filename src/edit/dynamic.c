@@ -36,7 +36,9 @@ static bool pins_a_size(const Thaw *thaw, Requirement needed)
 {
     for (size_t i = 0; i < thaw->traced.count; i++) {
         int64_t old = thaw->traced.items[i].size;
-        int64_t trials[] = {old * 2, old * 3, old + 1, old > 3 ? old / 2 : old * 4};
+        /* A table of positions has an upper limit, and still serves all sizes below it. */
+        bool has_limit = old > 3 && (dim_has_choice(needed.a) || dim_has_choice(needed.b));
+        int64_t trials[] = {old * 2, old * 3, has_limit ? old / 2 : old * 4};
         bool fails = true;
         for (size_t k = 0; fails && k < COUNT_OF(trials); k++) {
             BindingList one = {&(Binding){thaw->traced.items[i].symbol, trials[k]}, 1};
@@ -161,21 +163,49 @@ static bool is_fed(const Thaw *thaw, const Value *value, int depth)
     return fed;
 }
 
-static Status repair_operand(Thaw *thaw, Node *node, size_t input, Dim size)
+/* A constant that only repeats itself along an axis loses nothing by having it as 1. */
+static Status shrink_operand(Thaw *thaw, Node *node, size_t input, int axis)
+{
+    const Tensor *whole = value_constant(thaw->edit->scratch, node_input(node, input));
+    const Tensor *slice = NULL;
+    if (whole)
+        TRY(tensor_unrepeat(thaw->edit, whole, (size_t)axis, &slice));
+    if (!slice)
+        return STATUS_OK;
+    Builder builder = builder_before(thaw->edit, node);
+    Value *constant = build_constant(&builder, slice);
+    TRY(builder.status);
+    TRY(node_set_input(thaw->edit, node, input, constant));
+    return note_repair(thaw, node);
+}
+
+/* Whether an operand or the target has `size` on an axis, counted from the end. */
+static bool meets(const Thaw *thaw, const Node *node, int axis, Dim size)
+{
+    Shape sizes;
+    bool found = read_target(thaw, node, &(size_t){0}, &sizes) && sizes.rank + axis >= 0 &&
+                 dim_identical(sizes.dims[sizes.rank + axis], size);
+    for (size_t i = 0; i < node->inputs.count; i++)
+        found |= dim_identical(fact_dim(fact_of(thaw, node_input(node, i)), axis), size);
+    return found;
+}
+
+static Status repair_operand(Thaw *thaw, Node *node, size_t input, Dim size, bool broadcasts)
 {
     int rank = fact_of(thaw, node_input(node, input))->rank;
     for (int axis = 0; axis < rank; axis++) {
         Dim old = fact_dim(fact_of(thaw, node_input(node, input)), axis);
-        bool meets = must_match(node, input, axis, rank) && !node_is(node, "Concat");
-        for (size_t i = 0; i < node->inputs.count; i++)
-            meets |= dim_identical(fact_dim(fact_of(thaw, node_input(node, i)), axis - rank), size);
-        if (!meets || !was(thaw, size, old))
+        bool matches = must_match(node, input, axis, rank);
+        if (!was(thaw, size, old) || !(meets(thaw, node, axis - rank, size) || (matches && !node_is(node, "Concat"))))
             continue;
         size_t mark = edit_mark(thaw->edit);
         TRY(repair_source(thaw, node_input(node, input), axis - rank, size, 0));
-        if (mark == edit_mark(thaw->edit) && dim_is(old, 1) &&
-            must_match(node, input, axis, rank) && !is_fed(thaw, node_input(node, input), 0) &&
-            node_opset(node) >= 8)
+        if (mark != edit_mark(thaw->edit) || (matches && node_opset(node) < 8))
+            continue;
+        if (!dim_is(old, 1) && (matches || broadcasts))
+            TRY(shrink_operand(thaw, node, input, axis));
+        const Value *operand = node_input(node, input);
+        if (matches && dim_is(fact_dim(fact_of(thaw, operand), axis), 1) && !is_fed(thaw, operand, 0))
             TRY(expand_operand(thaw, node, input, axis, size));
     }
     return STATUS_OK;
@@ -188,7 +218,7 @@ static Status repair_operands(Thaw *thaw, Node *node)
         Requirement needed = needs.items[i];
         Dim size = was(thaw, needed.a, needed.b) ? needed.a : needed.b;
         for (size_t k = 0; pins_a_size(thaw, needed) && k < node->inputs.count; k++)
-            TRY(repair_operand(thaw, node, k, size));
+            TRY(repair_operand(thaw, node, k, size, needed.kind == REQUIRE_BROADCAST));
     }
     return STATUS_OK;
 }
@@ -257,7 +287,29 @@ static Status find_obstacle(const Thaw *thaw, const Node *node, Str *obstacle)
     for (int i = 0; node_is(node, "Squeeze") && i < data->rank; i++)
         if (was(thaw, data->dims[i], dim_of(1)) && fact_of(thaw, node_output(node, 0))->rank < 0)
             *obstacle = STR("it names no axes, and so drops the axis only while its size is 1");
+    const Value *positions = node_is(node, "Gather") ? node_input(node, 1) : NULL;
+    Dim count = fact_size(fact_of(thaw, positions));
+    if (value_is_constant(positions) && !dim_is(count, 1) && was(thaw, fact_dim(data, node_int(node, "axis", 0)), count))
+        *obstacle = STR("it takes a constant list of positions, as many as the axis had");
     return STATUS_OK;
+}
+
+/* A count that equals an old size may be a coincidence, so it is no reason to refuse. */
+static bool counts_to_old_size(const Thaw *thaw, const Node *node)
+{
+    bool is_loop = node_is(node, "Loop");
+    const Fact *limit = fact_of(thaw, is_loop || node_is(node, "Slice") ? node_input(node, is_loop ? 0 : 2) : NULL);
+    for (size_t i = 0; limit->elements && i < limit->count; i++)
+        for (size_t k = 0; k < thaw->traced.count; k++) {
+            Binding old = thaw->traced.items[k];
+            const Fact *result = fact_of(thaw, node_output(node, 0));
+            bool is_cut = false;
+            for (int axis = 0; axis < result->rank; axis++)
+                is_cut |= dim_has_choice(result->dims[axis]) && was(thaw, result->dims[axis], dim_of(old.size));
+            if (old.size > 1 && dim_is(limit->elements[i].dim, old.size) && (is_loop || is_cut))
+                return true;
+        }
+    return false;
 }
 
 static Status refuse_obstacles(const Thaw *thaw)
@@ -274,6 +326,9 @@ static Status refuse_obstacles(const Thaw *thaw)
                         "the inputs that share the axis together",
                         STR_ARG(operator_label(edit->scratch, node->kind)),
                         STR_ARG(node_label(edit->scratch, node)), STR_ARG(obstacle));
+        if (counts_to_old_size(thaw, node))
+            job_notice(edit->job, "'%.*s' still counts to the old size; change its limit if that stood for the axis",
+                       STR_ARG(node_label(edit->scratch, node)));
         Cause cause = facts_derived(edit->facts, node_output(node, 0))->cause;
         if (!is_blind && cause.kind == CAUSE_OPERATOR && cause.node == node->id) {
             is_blind = true;

@@ -123,6 +123,9 @@ void engine_evaluate(Facts *facts, Arena *arena, const Node *node);
 /* Infers a subgraph or a function's body from the facts of its inputs. */
 void engine_enter(Facts *facts, const Graph *graph, FactList inputs);
 
+/* sharpen.c */
+void engine_sharpen(const Rule *rule, Fact *output);
+
 /* subgraph.c */
 bool engine_has_time(const Facts *facts);
 bool cause_lies_in(const Model *model, Cause cause, const Graph *graph);

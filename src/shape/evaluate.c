@@ -99,8 +99,10 @@ static void apply(Rule *rule)
         ops_apply(rule, dispatch->rule);
     else
         state->cause = CAUSE_OPERATOR;
-    for (size_t i = 0; i < rule->output_count; i++)
+    for (size_t i = 0; i < rule->output_count; i++) {
+        engine_sharpen(rule, &state->outputs[i]);
         check_sizes(rule, &state->outputs[i]);
+    }
     if (state->reads_varying) {
         state->cause = CAUSE_BRANCH;
         state->report = (Report){0};

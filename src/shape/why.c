@@ -103,6 +103,9 @@ static void locate(Inquiry *inquiry, const Value *start)
             break;
         cause = earlier;
     }
+    const Node *origin = model_node(inquiry->model, cause.node);
+    if (cause.kind == CAUSE_DATA && origin && !inquiry->contents)
+        step_back(inquiry, origin);
     Explanation *answer = &inquiry->answer;
     answer->kind = cause.kind == CAUSE_OMITTED ? CAUSE_INPUT : cause.kind;
     answer->node = model_node(inquiry->model, cause.node);

@@ -195,6 +195,21 @@ static void infer_split(Rule *rule)
         split_evenly(rule, axis, sizes.items[0]);
 }
 
+/* Along the first axis, the items' elements simply follow one another. */
+static void join_elements(Rule *rule, const Fact *sequence)
+{
+    Element elements[FACT_MAX_ELEMENTS];
+    size_t count = 0;
+    for (size_t i = 0; i < sequence->count; i++) {
+        const Fact *item = sequence->items[i];
+        if (!item->elements || count + item->count > FACT_MAX_ELEMENTS)
+            return;
+        for (size_t k = 0; k < item->count; k++)
+            elements[count++] = item->elements[k];
+    }
+    rule_set_elements(rule, 0, elements, count);
+}
+
 static void infer_concat(Rule *rule)
 {
     Fact sequence = input_sequence(rule);
@@ -223,6 +238,8 @@ static void infer_concat(Rule *rule)
     for (int k = axis + !stacks; k < common.rank; k++)
         shape_push(&shape, common.dims[k]);
     rule_set_shape(rule, 0, &shape);
+    if (!axis && sequence.items)
+        join_elements(rule, &sequence);
 }
 
 /* The type of what an empty optional would hold. Its sizes matter to nobody. */
