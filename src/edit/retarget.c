@@ -59,9 +59,17 @@ static bool lay_out(Placement *placement, const Shape *shape, Layout *layout)
     return shape->rank > 0;
 }
 
+typedef enum {
+    SUITS_NOT,
+    SUITS_WITH_REMAINDER,
+    SUITS_POORLY,
+    SUITS_AS_FACTOR,
+    SUITS_EXACTLY
+} Suitability;
+
 /* How well an axis of the output suits a factor that was `size`, from the given axis of the input.
  */
-static int suitability(const Placement *placement, int from_axis, int64_t size, int axis)
+static Suitability suitability(const Placement *placement, int from_axis, int64_t size, int axis)
 {
     const Layout *to = &placement->to;
     int64_t start = placement->from.before[from_axis];
@@ -69,16 +77,16 @@ static int suitability(const Placement *placement, int from_axis, int64_t size, 
     bool touches = to->before[axis] <= end && to->before[axis + 1] >= start;
     bool overlaps = to->before[axis] < end && to->before[axis + 1] > start;
     if (!(size == 1 ? touches : overlaps))
-        return 0;
+        return SUITS_NOT;
     if (to->sizes[axis] % size)
-        return 1;
-    if (axis == placement->open_axis && (axis + 1 < to->rank || overlaps))
-        return 5;
-    if (to->sizes[axis] == size && !placement->taken[axis] &&
-        to->before[axis] < end + (start == end))
-        return 5;
+        return SUITS_WITH_REMAINDER;
     /* A batch goes with the heads or windows that follow it, but not with the features. */
-    return to->before[axis + 1] > start && (axis + 1 < to->rank || overlaps) ? 3 : 2;
+    bool is_feature = axis + 1 == to->rank && !overlaps;
+    bool is_twin = to->sizes[axis] == size && !placement->taken[axis] &&
+                   (to->before[axis] < end || start == end);
+    if (is_twin || (axis == placement->open_axis && !is_feature))
+        return SUITS_EXACTLY;
+    return to->before[axis + 1] > start && !is_feature ? SUITS_AS_FACTOR : SUITS_POORLY;
 }
 
 static void place_factor(Placement *placement, int from_axis, Dim factor)
@@ -89,7 +97,14 @@ static void place_factor(Placement *placement, int from_axis, Dim factor)
     int64_t size = 0;
     if (dim_identical(old, factor) || !sample(placement, factor, &size))
         return;
-    if (dim_split(factor, &a, &b) == DIM_MUL) {
+    int best = 0;
+    for (int axis = 1; axis < placement->to.rank; axis++)
+        if (suitability(placement, from_axis, size, axis) >
+            suitability(placement, from_axis, size, best))
+            best = axis;
+    bool fits = size > 1 && placement->to.sizes[best] == size &&
+                suitability(placement, from_axis, size, best) == SUITS_EXACTLY;
+    if (dim_split(factor, &a, &b) == DIM_MUL && (!fits || dim_is_constant(b))) {
         /* Of two equal sizes, height comes before width. */
         bool swaps = str_compare(dim_text(placement->arena, b), dim_text(placement->arena, a)) < 0;
         for (size_t i = placement->traced.count; i--;) {
@@ -102,11 +117,6 @@ static void place_factor(Placement *placement, int from_axis, Dim factor)
         place_factor(placement, from_axis, swaps ? a : b);
         return;
     }
-    int best = 0;
-    for (int axis = 1; axis < placement->to.rank; axis++)
-        if (suitability(placement, from_axis, size, axis) >
-            suitability(placement, from_axis, size, best))
-            best = axis;
     placement->taken[best] = true;
     placement->shape->dims[best] =
         dim_floor_div(dim_mul(placement->shape->dims[best], factor), old);
@@ -307,9 +317,11 @@ Status tensor_unrepeat(Edit *edit, const Tensor *tensor, size_t axis, const Tens
         width *= (size_t)tensor->dims.items[i];
     size_t runs = (size_t)size / width / repeats;
     for (size_t i = 0; i < runs; i++)
-        if (memcmp(bytes + i * repeats * width, bytes + (i * repeats + 1) * width, (repeats - 1) * width) != 0)
+        if (memcmp(bytes + i * repeats * width, bytes + (i * repeats + 1) * width,
+                   (repeats - 1) * width) != 0)
             return STATUS_OK;
-    IntList dims = {COPY_ARRAY(edit->scratch, tensor->dims.items, tensor->dims.count), tensor->dims.count};
+    IntList dims = {COPY_ARRAY(edit->scratch, tensor->dims.items, tensor->dims.count),
+                    tensor->dims.count};
     NEED(dims.items);
     dims.items[axis] = 1;
     void *kept;

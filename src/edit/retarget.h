@@ -20,7 +20,9 @@ MUST_CHECK Status edit_retarget_reshape(Edit *edit, Node *node, const Shape *sha
  * size that cannot be had from them. */
 Value *build_sizes(Builder *builder, Value *near, const Shape *sizes);
 
-/* One slice of a tensor, in the model's arena, if all its slices along `axis` are equal; else NULL. */
-MUST_CHECK Status tensor_unrepeat(Edit *edit, const Tensor *tensor, size_t axis, const Tensor **slice);
+/* One slice of a tensor, in the model's arena, if all its slices along `axis` are equal; else NULL.
+ */
+MUST_CHECK Status tensor_unrepeat(Edit *edit, const Tensor *tensor, size_t axis,
+                                  const Tensor **slice);
 
 #endif

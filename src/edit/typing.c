@@ -240,27 +240,50 @@ static Status store_value(Edit *edit, Value *value)
     return info ? value_set_info(edit, value, info) : STATUS_OK;
 }
 
+/* Exports give STFT a signal of rank 2. Runtimes take it, and so does the checker for as long as it
+ * cannot tell the rank, which it loses at a computed Reshape. */
+static Status spare_flat_signal(const Edit *edit, const Node *node, IdSet *spared)
+{
+    const Value *value = node_input(node, 0);
+    if (!node_is(node, "STFT") || facts_of(edit->facts, value)->rank != 2)
+        return STATUS_OK;
+    while (value && value->producer && !id_set_has(spared, value->id)) {
+        TRY(id_set_add(spared, value->id));
+        value = node_is(value->producer, "Reshape") ? NULL : node_input(value->producer, 0);
+    }
+    return STATUS_OK;
+}
+
+static Status collect_values(Edit *edit, const Graph *graph, ValueList *values, IdSet *spared)
+{
+    EACH_VALUE (value, graph)
+        if (!value->producer)
+            TRY(PUSH(edit->scratch, values, value));
+    EACH_NODE (node, graph) {
+        TRY(spare_flat_signal(edit, node, spared));
+        for (size_t i = 0; i < node->outputs.count; i++)
+            if (node_output(node, i))
+                TRY(PUSH(edit->scratch, values, node_output(node, i)));
+    }
+    return STATUS_OK;
+}
+
 Status edit_store_facts(Edit *edit, size_t *count)
 {
     GraphList graphs = {0};
     ValueList values = {0};
+    IdSet spared = {.arena = edit->scratch};
     TRY(facts_update(edit->facts, edit->job));
     TRY(model_collect_graphs(edit->scratch, edit->model, &graphs));
-    for (size_t i = 0; i < graphs.count; i++) {
-        if (facts_never_runs(edit->facts, graphs.items[i]))
-            continue;
-        EACH_VALUE (value, graphs.items[i])
-            if (!value->producer)
-                TRY(PUSH(edit->scratch, &values, value));
-        EACH_NODE (node, graphs.items[i])
-            for (size_t k = 0; k < node->outputs.count; k++)
-                if (node_output(node, k))
-                    TRY(PUSH(edit->scratch, &values, node_output(node, k)));
-    }
+    for (size_t i = 0; i < graphs.count; i++)
+        if (!facts_never_runs(edit->facts, graphs.items[i]))
+            TRY(collect_values(edit, graphs.items[i], &values, &spared));
     *count = 0;
     for (size_t i = 0; i < values.count; i++) {
+        Value *value = values.items[i];
         size_t mark = edit_mark(edit);
-        TRY(store_value(edit, values.items[i]));
+        if (value->info || !id_set_has(&spared, value->id))
+            TRY(store_value(edit, value));
         *count += edit_mark(edit) != mark;
     }
     return STATUS_OK;

@@ -1,5 +1,6 @@
-/* Drops the min and max that cover sizes at which a node cannot run anyway. Exporters compute bounds
- * such as `n - 1` that would count from the end at n = 0, and the exact result is unreadable. */
+/* Drops the min and max that cover sizes at which a node cannot run anyway. Exporters compute
+ * bounds such as `n - 1` that would count from the end at n = 0, and the exact result is
+ * unreadable. */
 #include "shape/engine.h"
 
 #include "graph/query.h"
@@ -49,7 +50,8 @@ static Dim sharpen_size(const Rule *rule, Dim dim)
         Dim leaf = leaves.items[i];
         Dim simpler = dim_better(dim, above_zero(dim, leaf));
         if (!dim_identical(simpler, dim) &&
-            (dim_equal(at_zero(simpler, leaf), at_zero(dim, leaf)) == TRUTH_YES || cannot_be_zero(rule, leaf)))
+            (dim_equal(at_zero(simpler, leaf), at_zero(dim, leaf)) == TRUTH_YES ||
+             cannot_be_zero(rule, leaf)))
             dim = simpler;
     }
     return dim;
@@ -67,15 +69,16 @@ static Dim without_floor_of_one(Dim dim)
     case DIM_DIVIDE:
         return dim_floor_div(without_floor_of_one(a), without_floor_of_one(b));
     case DIM_MAX:
-        return dim_is(b, 1) && dim_split(a, &part, &part) == DIM_DIVIDE ? without_floor_of_one(a) : dim;
+        return dim_is(b, 1) && dim_split(a, &part, &part) == DIM_DIVIDE ? without_floor_of_one(a)
+                                                                        : dim;
     default:
         return dim;
     }
 }
 
 /* Exporters repeat a convolution's size in a Reshape's target with a truncating Div, which gives
- * max((n + 1)//2, 1). Runtimes refuse a window that does not fit, so where the plain quotients account
- * for all the elements of the input, they are the sizes. */
+ * max((n + 1)//2, 1). Runtimes refuse a window that does not fit, so where the plain quotients
+ * account for all the elements of the input, they are the sizes. */
 static void sharpen_target(const Rule *rule, Shape *shape)
 {
     Shape plain = *shape;

@@ -25,9 +25,11 @@ typedef struct {
     size_t first_input, first_output, carried;
 } Iteration;
 
-/* Whether a loop may be followed one iteration at a time. Nested ones are not, as the work multiplies. */
+/* Whether a loop may be followed one iteration at a time. Nested ones are not, as the work
+ * multiplies. */
 bool rule_may_unroll(const Rule *rule);
-/* Infers the body for one iteration. rule_iterate() must follow, to leave facts that hold for all. */
+/* Infers the body for one iteration. rule_iterate() must follow, to leave facts that hold for all.
+ */
 void rule_run_once(Rule *rule, const Iteration *iteration);
 /* Infers the body until `inputs` hold at every iteration, widening them in place. */
 void rule_iterate(Rule *rule, const Iteration *iteration);

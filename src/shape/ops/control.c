@@ -140,16 +140,19 @@ static FactList new_facts(Rule *rule, size_t count)
     return (FactList){NEW_ARRAY(rule->arena, const Fact *, count), count};
 }
 
-/* Follows a loop that stops soon and for sure. `results` are its carried values, then one item of each
- * scan output. Gives the number of iterations, or 0 if it cannot tell. */
+/* Follows a loop that stops soon and for sure. `results` are its carried values, then one item of
+ * each scan output. Gives the number of iterations, or 0 if it cannot tell. */
 static int64_t unroll(Rule *rule, const Iteration *fixed, FactList results)
 {
     const Graph *body = fixed->body;
     Iteration step = *fixed;
-    Dim limit = rule_has_input(rule, 0) ? element_trunc(rule_input_scalar(rule, 0)) : dim_of(INT64_MAX);
+    Dim limit =
+        rule_has_input(rule, 0) ? element_trunc(rule_input_scalar(rule, 0)) : dim_of(INT64_MAX);
     Truth goes_on = rule_has_input(rule, 1) ? condition_of(rule_input(rule, 1)) : TRUTH_YES;
-    step.inputs.items = arena_copy(rule->arena, fixed->inputs.items, fixed->inputs.count, sizeof(Fact *));
-    if (!step.inputs.items || !dim_is_constant(limit) || (limit.offset > MAX_UNROLLED && rule_has_input(rule, 0)))
+    step.inputs.items =
+        arena_copy(rule->arena, fixed->inputs.items, fixed->inputs.count, sizeof(Fact *));
+    if (!step.inputs.items || !dim_is_constant(limit) ||
+        (limit.offset > MAX_UNROLLED && rule_has_input(rule, 0)))
         return 0;
     int64_t trips = 0;
     for (; goes_on == TRUTH_YES && trips < limit.offset && trips < MAX_UNROLLED; trips++) {
@@ -159,7 +162,9 @@ static int64_t unroll(Rule *rule, const Iteration *fixed, FactList results)
         rule_run_once(rule, &step);
         for (size_t i = 0; i < results.count; i++) {
             const Fact *result = rule_outside(rule, body, rule_subgraph_output(rule, body, i + 1));
-            results.items[i] = i < step.carried || !trips ? result : fact_join(rule->arena, results.items[i], result);
+            results.items[i] = i < step.carried || !trips
+                                   ? result
+                                   : fact_join(rule->arena, results.items[i], result);
         }
         goes_on = condition_of(rule_subgraph_output(rule, body, 0));
     }

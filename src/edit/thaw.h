@@ -1,0 +1,29 @@
+/* Repairs the nodes that have the old sizes of freed symbols baked in. Private to edit/dynamic.c.
+ */
+#ifndef ONNXED_EDIT_THAW_H
+#define ONNXED_EDIT_THAW_H
+
+#include "base/map.h"
+#include "graph/journal.h"
+#include "shape/facts.h"
+
+typedef struct {
+    Edit *edit;
+    BindingList traced; /* The freed symbols, with the sizes that they had. */
+    IdSet broken;       /* Nodes that had a problem before. */
+    IdSet repaired;
+    size_t repair_count;
+    PointerMap entered; /* Functions, in this pass. */
+} Thaw;
+
+MUST_CHECK Status thaw_model(Thaw *thaw);
+
+const Fact *thaw_fact(const Thaw *thaw, const Value *value);
+/* Whether `size` is freed, and was `old` as traced. */
+bool thaw_was(const Thaw *thaw, Dim size, Dim old);
+/* With one symbol at `size` and the others as traced. */
+bool thaw_fails_at(const Thaw *thaw, Requirement needed, size_t symbol, int64_t size);
+/* Whether it fails at each of a spread of other sizes of some symbol. */
+bool thaw_pins_a_size(const Thaw *thaw, Requirement needed);
+
+#endif
