@@ -100,15 +100,12 @@ static bool find_runs(const Shape *source, const Shape *merged, int *starts)
     for (int axis = 0; axis < merged->rank; axis++) {
         Dim product = dim_of(1);
         starts[axis] = next;
-        while (next < source->rank && (next == starts[axis] || dim_is(source->dims[next], 1) ||
-                                       !dim_identical(product, merged->dims[axis]))) {
-            if (next > starts[axis] && dim_identical(product, merged->dims[axis]) &&
-                axis + 1 < merged->rank && dim_is(merged->dims[axis + 1], 1))
-                break;
+        while (next < source->rank && !dim_identical(product, merged->dims[axis]))
             product = dim_mul(product, source->dims[next++]);
-        }
         if (!dim_identical(product, merged->dims[axis]))
             return false;
+        while (next < source->rank && dim_is(source->dims[next], 1))
+            next++;
     }
     starts[merged->rank] = next;
     return next == source->rank;
@@ -118,7 +115,7 @@ static bool find_runs(const Shape *source, const Shape *merged, int *starts)
 static Status transpose_without_reshapes(Pass *pass, Node *node)
 {
     const Node *transpose = pass_producer(pass, node_input(node, 0), "Transpose");
-    const Node *first = transpose ? pass_producer(pass, node_input(transpose, 0), "Reshape") : NULL;
+    const Node *first = transpose ? pass_producer(pass, node_input(transpose, 0), RESHAPING) : NULL;
     Shape source, merged, result;
     int starts[FACT_MAX_RANK + 1];
     if (!first || !value_sole_user(node_input(node, 0)) ||
@@ -128,7 +125,7 @@ static Status transpose_without_reshapes(Pass *pass, Node *node)
         !find_runs(&source, &merged, starts))
         return STATUS_OK;
     IntList perm = node_ints(transpose, "perm"), whole = {(int64_t[FACT_MAX_RANK]){0}};
-    if (perm.count != (size_t)merged.rank)
+    if (!perm.count || perm.count != (size_t)merged.rank)
         return STATUS_OK;
     for (size_t i = 0; i < perm.count; i++) {
         for (int axis = starts[perm.items[i]]; axis < starts[perm.items[i] + 1]; axis++) {
@@ -180,11 +177,25 @@ static Status multiply_without_reshapes(Pass *pass, Node *node)
     return pass_replace_built(pass, node, &builder, direct);
 }
 
+/* PyTorch leaves out the last axis of a real signal. The checker accepts that only while it cannot
+ * work out the rank, and in a simplified model it can. */
+static Status complete_signal(Pass *pass, Node *node)
+{
+    Shape shape;
+    if (!pass_shape(pass, node_input(node, 0), &shape) || shape.rank != 2)
+        return STATUS_OK;
+    Builder builder = builder_before(pass->edit, node);
+    Value *signal = build_unsqueeze(&builder, node_input(node, 0), INTS(2));
+    TRY(builder.status);
+    return pass_set_input(pass, node, 0, signal);
+}
+
 const NodeRewrite rewrites_chains[] = {
+    {"STFT", complete_signal},
     {"Cast", merge_casts},
     {"CastLike", cast_to_known_type},
     {"Concat", merge_concats},
-    {"Reshape", transpose_without_reshapes},
+    {RESHAPING, transpose_without_reshapes},
     {"Reshape", multiply_without_reshapes},
     {0},
 };

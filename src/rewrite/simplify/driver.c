@@ -168,7 +168,11 @@ Status simplify_model(Edit *edit, RuleSet *rules)
 {
     Arena arena = {0};
     Pass pass = {.edit = edit, .facts = edit->facts, .arena = &arena};
-    Status status = run_rounds(&pass, rules);
+    RuleSet *shipped = rules ? NULL : rules_new();
+    NEED(rules || shipped);
+    Status status = run_rounds(&pass, rules ? rules : shipped);
+    if (shipped)
+        rules_free(shipped);
     arena_free(&arena);
     return status;
 }

@@ -10,6 +10,8 @@
 #include "graph/query.h"
 #include "shape/rule.h"
 
+#define RESHAPING "Reshape Flatten Squeeze Unsqueeze"
+
 typedef struct {
     Edit *edit;
     Facts *facts;

@@ -4,8 +4,6 @@
  * or computed, and a -1 fails unless every other size is positive. */
 #include "rewrite/simplify/pass.h"
 
-#define RESHAPING "Reshape Flatten Squeeze Unsqueeze"
-
 /* What a reshaping node is known to do. */
 typedef struct {
     Shape input, output;
@@ -214,11 +212,32 @@ static bool target_suits(Pass *pass, const Node *node, const Value *source)
     return true;
 }
 
+/* A Transpose that moves only axes of size 1 leaves the elements in their order. */
+static bool reorders_elements(Pass *pass, const Node *node)
+{
+    IntList perm = node_ints(node, "perm");
+    Shape input;
+    if (!node_is(node, "Transpose"))
+        return false;
+    if (!pass_shape(pass, node_input(node, 0), &input) || perm.count != (size_t)input.rank)
+        return true;
+    int64_t last = -1;
+    for (size_t i = 0; i < perm.count; i++) {
+        if (dim_is(input.dims[perm.items[i]], 1))
+            continue;
+        if (perm.items[i] < last)
+            return true;
+        last = perm.items[i];
+    }
+    return false;
+}
+
 static Status merge_with_producer(Pass *pass, Node *node)
 {
     Value *input = node_input(node, 0);
-    const Node *producer = pass_producer(pass, input, RESHAPING);
-    if (!producer)
+    const Node *producer =
+        pass_producer(pass, input, node_is(node, "Transpose") ? RESHAPING : RESHAPING " Transpose");
+    if (!producer || reorders_elements(pass, node) || reorders_elements(pass, producer))
         return STATUS_OK;
     Value *source = node_input(producer, 0);
     TRY(reshape_by_unit_axes(pass, node, source));
@@ -242,7 +261,7 @@ static Status drop_computed_target(Pass *pass, Node *node)
 }
 
 const NodeRewrite rewrites_reshapes[] = {
-    {RESHAPING, merge_with_producer},
+    {RESHAPING " Transpose", merge_with_producer},
     {"Reshape", drop_computed_target},
     {0},
 };

@@ -47,6 +47,22 @@ static Status add_source(Sizes *sizes, Dim size, Source **source)
     return put(&sizes->sources, &size, 1, *source);
 }
 
+/* Flattening two axes is so common that their product is worth having, however the graph gets it.
+ */
+static Status offer_areas(Sizes *sizes, const Shape *shape)
+{
+    static const Operator multiply = {STR_INIT("Mul")};
+    for (int axis = 1; axis < shape->rank; axis++) {
+        Dim left = shape->dims[axis - 1], right = shape->dims[axis], area = dim_mul(left, right);
+        Source *source = NULL;
+        if (dim_is_constant(left) || dim_is_constant(right) || dim_is_unknown(area))
+            continue;
+        TRY(add_source(sizes, area, &source));
+        *source = (Source){source->holder, source->axis, &multiply, .left = left, .right = right};
+    }
+    return STATUS_OK;
+}
+
 Status sizes_offer_shape(Sizes *sizes, Value *value)
 {
     Shape shape;
@@ -62,6 +78,7 @@ Status sizes_offer_shape(Sizes *sizes, Value *value)
             source->axis = axis;
         }
     }
+    TRY(offer_areas(sizes, &shape));
     return put(&sizes->holders, shape.dims, (size_t)shape.rank, value);
 }
 

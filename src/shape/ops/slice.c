@@ -40,6 +40,46 @@ static Dim slice_length(Dim size, Dim start, Dim end, int64_t step)
 }
 
 typedef struct {
+    Dim leaf, replacement;
+} Swap;
+
+static Dim swap_leaf(void *user, Dim leaf)
+{
+    const Swap *swap = user;
+    return dim_identical(leaf, swap->leaf) ? swap->replacement : leaf;
+}
+
+static Dim with(Dim dim, Dim leaf, Dim replacement)
+{
+    return dim_substitute(dim, swap_leaf, &(Swap){leaf, replacement});
+}
+
+/* A bound such as n - 1 changes sign only at n = 0, and that case makes the length hard to read.
+ * The length for n from 1 up serves instead if it is right at 0 too, or if 0 cannot occur. */
+static Dim readable_length(Rule *rule, Dim size, Dim start, Dim end, int64_t step)
+{
+    Dim exact = slice_length(size, start, end, step), zero = dim_of(0);
+    DimList leaves = {0};
+    if (dim_collect_leaves(rule->arena, start, &leaves) != STATUS_OK ||
+        dim_collect_leaves(rule->arena, end, &leaves) != STATUS_OK)
+        return exact;
+    for (size_t i = 0; i < leaves.count; i++) {
+        Dim n = leaves.items[i], next = dim_add(n, dim_of(1));
+        Dim shifted =
+            slice_length(with(size, n, next), with(start, n, next), with(end, n, next), step);
+        Dim plain = with(shifted, n, dim_sub(n, dim_of(1)));
+        Dim at_zero =
+            slice_length(with(size, n, zero), with(start, n, zero), with(end, n, zero), step);
+        if (dim_less(with(size, n, zero), zero) == TRUTH_YES ||
+            dim_equal(with(plain, n, zero), at_zero) == TRUTH_YES)
+            exact = dim_better(exact, plain);
+        else if (dim_equal(dim_max(with(plain, n, zero), zero), at_zero) == TRUTH_YES)
+            exact = dim_better(exact, dim_max(plain, zero));
+    }
+    return exact;
+}
+
+typedef struct {
     DimList starts, ends, axes, steps;
 } Slicing;
 
@@ -82,8 +122,8 @@ static void infer_slice(Rule *rule)
         if (dim_is(step, 0))
             RULE_MISMATCH(rule, "a step is 0");
         else if (dim_is_constant(step))
-            length =
-                slice_length(*size, slicing.starts.items[i], slicing.ends.items[i], step.offset);
+            length = readable_length(rule, *size, slicing.starts.items[i], slicing.ends.items[i],
+                                     step.offset);
         *size = size_or_data(rule, length);
     }
     rule_set_shape(rule, 0, &shape);
