@@ -66,16 +66,6 @@ static void add_tensor_type(Record *record, const Tensor *tensor)
                         type_text(record->arena, tensor_type(record->arena, tensor)));
 }
 
-Record *describe_observed(Record *parent, const char *key, Str name, ElemType elem, IntList dims)
-{
-    Record *record = record_add_object(parent, key);
-    record_add_text(record, "name", name);
-    record_add_text(record, "scope", STR(""));
-    add_tensor_type(record, &(Tensor){.elem = elem, .dims = dims});
-    record_add_text(record, "basis", STR("assumed"));
-    return record;
-}
-
 /* 0.1f should read 0.1, not 0.10000000149. */
 static double widened(Arena *arena, float value)
 {

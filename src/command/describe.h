@@ -10,8 +10,6 @@
 
 /* {name, scope, dtype, shape, basis, type}. */
 Record *describe_value(Record *parent, const char *key, const Value *value, const Fact *fact);
-/* The same for a tensor that a run produced. */
-Record *describe_observed(Record *parent, const char *key, Str name, ElemType elem, IntList dims);
 /* {name, op, domain, scope, inputs, outputs, attributes}. */
 Record *describe_node(Record *parent, const char *key, const Node *node);
 /* {id, severity, node, value, message}. */

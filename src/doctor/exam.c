@@ -131,8 +131,10 @@ static Status run_checks(Exam *exam)
     for (size_t i = 0; i < graphs.count; i++)
         examine_stored_sizes(exam, graphs.items[i]);
     EACH_MODEL_NODE (node, exam->model) {
-        examine_sizes(exam, node);
-        examine_numbers(exam, node);
+        if (!facts_never_runs(exam->facts, node->graph)) {
+            examine_sizes(exam, node);
+            examine_numbers(exam, node);
+        }
         if (exam->target.kind == TARGET_TENSORRT)
             examine_for_tensorrt(exam, node);
     }

@@ -35,7 +35,7 @@ static void examine_reshape(Exam *exam, Node *node)
                          "it reshapes %s to a literal target, which works only while %s = %s",
                          fact_text(exam->arena, input_fact(exam, node, 0)).data,
                          dim_text(exam->arena, need.a).data, dim_text(exam->arena, need.b).data);
-        exam_attempt(exam, REPAIR_SAFE, "dynamic --repair %s", exam_node(exam, node));
+        exam_attempt(exam, REPAIR_SAFE, "thaw %s", exam_node(exam, node));
         return;
     }
 }

@@ -68,8 +68,8 @@ static void examine_type(Exam *exam, Node *node, const Value *value)
                          STR_ARG(value->name), exam->target.title);
     else
         return;
-    if (at_interface && elem_is_integer(elem) && value->graph == exam->model->main)
-        exam_offer(exam, REPAIR_MANUAL, "cast %s int64", exam_word(exam, value->name));
+    if (value->input && elem_is_integer(elem) && value->graph == exam->model->main)
+        exam_offer(exam, REPAIR_MANUAL, "type %s int64", exam_word(exam, value->name));
     else if (node_is(node, "QuantizeLinear DequantizeLinear"))
         exam_offer(exam, REPAIR_MANUAL, "rewrite remove-qdq");
 }

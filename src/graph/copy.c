@@ -228,7 +228,12 @@ static Status take_ids(const Copier *copier, const Model *model, Model *snapshot
     size_t value_count = model->values_by_id.count;
     Node **nodes = NEW_ARRAY(&snapshot->arena, Node *, node_count);
     Value **values = NEW_ARRAY(&snapshot->arena, Value *, value_count);
-    NEED(nodes && values);
+    /* These stand for all that is out of the model. */
+    Node *no_node = NEW(&snapshot->arena, Node);
+    Value *no_value = NEW(&snapshot->arena, Value);
+    NEED(nodes && values && no_node && no_value);
+    for (size_t id = 1; id < node_count; id++)
+        nodes[id] = no_node;
     Node *twin = model_first_node(snapshot);
     EACH_MODEL_NODE (node, model) {
         nodes[twin->id = node->id] = twin;
@@ -238,6 +243,8 @@ static Status take_ids(const Copier *copier, const Model *model, Model *snapshot
         values[id] = pointer_map_get(&copier->values, model->values_by_id.items[id]);
         if (values[id])
             values[id]->id = id;
+        else
+            values[id] = no_value;
     }
     snapshot->nodes_by_id = (NodeList){nodes, node_count};
     snapshot->values_by_id = (ValueList){values, value_count};
