@@ -114,6 +114,7 @@ def test_rule_fires_and_keeps_the_numbers(case, tmp_path):
     if case.words:
         assert operators(saved) == Counter(case.words.split())
     read = {name for node in saved.graph.node for name in node.input}
+    read |= {output.name for output in saved.graph.output}
     assert {tensor.name for tensor in saved.graph.initializer} <= read
     assert "nothing matches" in refusal(target, f"rewrite {case.rule}")["message"]
 

@@ -29,6 +29,7 @@ typedef struct {
     LIST(uint8_t) generations; /* By node id, from `first_new`. */
     size_t first_new;
     size_t applied;
+    bool merges; /* This sweep is for the clauses that have siblings. */
     Str place; /* The node of the opened model that the present rewrites started from. */
 } Driver;
 
@@ -91,10 +92,13 @@ static Status find(Driver *driver, Node *node, const Node *through, size_t *next
     attempt.within = driver->request && driver->request->on ? &driver->within : NULL;
     attempt.through = through;
     while (!*found && *next < clauses.count) {
+        const Clause *clause = clauses.items[(*next)++];
+        if ((clause->siblings.count > 0) != driver->merges ||
+            (!driver->request && clause->least_opset > attempt.scope.opset))
+            continue;
         *match = attempt;
-        match->clause = clauses.items[(*next)++];
-        if (driver->request || match->clause->least_opset <= match->scope.opset)
-            TRY(match_clause(match, found));
+        match->clause = clause;
+        TRY(match_clause(match, found));
     }
     return STATUS_OK;
 }
@@ -140,10 +144,11 @@ static Status visit(Driver *driver, Node *node)
     return STATUS_OK;
 }
 
-static Status sweep(Driver *driver)
+static Status sweep(Driver *driver, bool merges)
 {
     Edit *edit = driver->edit;
     NodeList nodes = {0};
+    driver->merges = merges;
     EACH_MODEL_NODE (node, edit->model)
         if (index_clauses(driver->index, node).count)
             TRY(PUSH(edit->scratch, &nodes, node));
@@ -167,7 +172,9 @@ static Status drive(Driver *driver)
     TRY(facts_update(edit->facts, edit->job));
     for (size_t before = SIZE_MAX; before != driver->applied;) {
         before = driver->applied;
-        TRY(sweep(driver));
+        /* Merging parallel branches hides each from the rules for chains, so it comes second. */
+        TRY(sweep(driver, false));
+        TRY(sweep(driver, true));
     }
     return STATUS_OK;
 }

@@ -9,7 +9,7 @@ static const struct {
     int opset;
 } changes_of_meaning[] = {
     {"Resize", 11},         {"Softmax LogSoftmax Hardmax", 13}, {"RoiAlign", 16},
-    {"DFT GridSample", 20}, {"GroupNormalization", 21},
+    {"DFT GridSample", 20}, {"GroupNormalization", 21},         {"HammingWindow", 29},
 };
 
 typedef struct {
