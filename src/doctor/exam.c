@@ -33,7 +33,8 @@ void exam_report_node(Exam *exam, Node *node, Severity severity, const char *id,
     va_list arguments;
     va_start(arguments, format);
     report(exam, (Problem){id, severity, node},
-           str_format(exam->arena, "%.*s '%.*s'", STR_ARG(op), STR_ARG(name)), format, arguments);
+           str_format(exam->arena, "%.*s node '%.*s'", STR_ARG(op), STR_ARG(name)), format,
+           arguments);
     va_end(arguments);
 }
 

@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Trying a repair that converts the whole model is worth it for the first findings only. */
+enum { COSTLY_FINDINGS = 8 };
+
 static const char extensions_domain[] = "ai.onnx.contrib";
 
 static bool attempt_conversion(Exam *exam, Node *node, int64_t from)
@@ -36,12 +39,25 @@ static void attempt_later_opset(Exam *exam, Node *node)
         exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, later);
 }
 
+/* A replacement may need operators or attributes that came with a later opset. */
+static void attempt_lowering_later(Exam *exam, Node *node)
+{
+    static const int64_t richer_opsets[] = {11, 18};
+    int64_t opset = graph_opset(exam->model->main, STR(""));
+    for (size_t i = 0; i < COUNT_OF(richer_opsets) && exam->findings.count <= COSTLY_FINDINGS; i++)
+        if (richer_opsets[i] > opset && richer_opsets[i] <= exam->target.newest_opset)
+            exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64 "\nlower %s", richer_opsets[i],
+                         exam_node(exam, node));
+}
+
 void repair_custom_op(Exam *exam, const Problem *problem)
 {
     Node *node = problem->node;
     /* The target runs its own operators better than their replacements. */
     bool native = node_schema(node) && exam->target.kind == TARGET_ONNXRUNTIME;
     exam_attempt(exam, native ? REPAIR_ON_REQUEST : REPAIR_SAFE, "lower %s", exam_node(exam, node));
+    if (!native)
+        attempt_lowering_later(exam, node);
     if (!node_schema(node) && !str_is(node->kind->domain, extensions_domain) &&
         str_is(str_from(problem->id), "custom-op") && exam->target.kind == TARGET_ONNXRUNTIME)
         exam_offer(exam, REPAIR_MANUAL, "domain %s %s", exam_node(exam, node), extensions_domain);
@@ -57,6 +73,7 @@ void repair_unknown_op(Exam *exam, const Problem *problem)
     attempt_later_opset(exam, node);
     attempt_conversion(exam, node, later_opset(node));
     exam_attempt(exam, REPAIR_SAFE, "lower %s", word);
+    attempt_lowering_later(exam, node);
 
     Str domain;
     for (size_t i = 0; schema_domain(i, &domain); i++)
