@@ -51,14 +51,21 @@ static bool has_known_results(const Facts *facts, const Node *node)
     return true;
 }
 
-static bool is_plain_computation(const Node *node)
+bool node_is_rewritable(const Edit *edit, const Node *node)
 {
+    DiagnosticList problems = {0};
+    if (!domain_is_default(node->kind->domain) || !node_output(node, 0) || node_function(node) ||
+        facts_diagnose_node(edit->facts, edit->scratch, node, &problems) != STATUS_OK)
+        return false;
     for (size_t i = 0; i < node->attributes.count; i++) {
         if (node->attributes.items[i]->reference.size)
             return false;
     }
-    return domain_is_default(node->kind->domain) && node_output(node, 0) && !node_function(node) &&
-           !node_subgraph(node, 0) && !node_is(node, "Constant");
+    for (size_t i = 0; i < problems.count; i++) {
+        if (!str_is(str_from(problems.items[i].id), "stale-shape"))
+            return false;
+    }
+    return true;
 }
 
 static bool describe_outputs(Folding *folding)
@@ -220,16 +227,14 @@ static bool can_define_constants(const Folding *folding)
 
 static Status try_folding(Folding *folding, bool known, bool may_grow, bool *folded)
 {
-    DiagnosticList problems = {0};
-    TRY(facts_diagnose_node(folding->edit->facts, &folding->arena, folding->node, &problems));
-    if (problems.count || !node_schema(folding->node) || !describe_outputs(folding) ||
+    if (!node_schema(folding->node) || !describe_outputs(folding) ||
         !can_define_constants(folding) || (!may_grow && inflates(folding)))
         return STATUS_OK;
     if (known)
         TRY(copy_known_results(folding));
     else
         TRY(evaluate(folding, folded));
-    *folded |= known && !folding->outputs->spoiled;
+    *folded = *folded || (known && !folding->outputs->spoiled);
     return *folded ? replace_by_constants(folding) : STATUS_OK;
 }
 
@@ -237,7 +242,8 @@ Status fold_node(Edit *edit, Node *node, bool may_grow, bool *folded)
 {
     *folded = false;
     bool known = has_known_results(edit->facts, node);
-    if ((!known && !has_constant_inputs(node)) || !is_plain_computation(node))
+    if ((!known && !has_constant_inputs(node)) || node_is(node, "Constant") ||
+        node_subgraph(node, 0) || !node_is_rewritable(edit, node))
         return STATUS_OK;
     Folding folding = {.edit = edit, .node = node};
     Status status = try_folding(&folding, known, may_grow, folded);

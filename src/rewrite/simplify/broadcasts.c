@@ -38,6 +38,42 @@ static Status skip_expands(Pass *pass, Node *node)
     return STATUS_OK;
 }
 
+/* Works on a mask before it is expanded, so that the Expand may meet a node that makes it needless.
+ */
+static Status postpone_expand(Pass *pass, Node *node)
+{
+    size_t masks = node_is(node, "Where") ? 1 : 2;
+    for (size_t i = 0; i < masks && node->inputs.count <= 3; i++) {
+        const Node *expand = pass_producer(pass, node_input(node, i), "Expand");
+        if (!expand || !node_input(expand, 1) || value_sole_user(node_input(node, i)) != node)
+            continue;
+        Value *inputs[] = {node_input(node, 0), node_input(node, 1), node_input(node, 2)};
+        inputs[i] = node_input(expand, 0);
+        Builder builder = builder_before(pass->edit, node);
+        Value *small = build_value(&builder, node->kind->op.data,
+                                   (ValueList){inputs, node->inputs.count}, NO_ATTRIBUTES);
+        return pass_replace_built(pass, node, &builder,
+                                  BUILD(&builder, "Expand", small, node_input(expand, 1)));
+    }
+    return STATUS_OK;
+}
+
+/* Expanding twice is expanding once to the shape of both, which the last may already spell out. */
+static Status skip_first_expand(Pass *pass, Node *node)
+{
+    const Node *first = pass_producer(pass, node_input(node, 0), "Expand");
+    DimList target;
+    Shape shape, output;
+    if (!first || !pass_elements(pass, node_input(node, 1), &target) ||
+        target.count > FACT_MAX_RANK || !pass_shape(pass, node_input(first, 0), &shape) ||
+        !pass_shape(pass, node_output(node, 0), &output))
+        return STATUS_OK;
+    Shape written = shape_from(target.items, target.count);
+    broadcast_into(&shape, &written);
+    return shapes_identical(&shape, &output) ? pass_set_input(pass, node, 0, node_input(first, 0))
+                                             : STATUS_OK;
+}
+
 bool cheapest_expand_target(Pass *pass, const Node *node, Shape *target)
 {
     DimList written;
@@ -72,6 +108,8 @@ static Status drop_computed_target(Pass *pass, Node *node)
 
 const NodeRewrite rewrites_broadcasts[] = {
     {BROADCASTING, skip_expands},
+    {"Where And Or", postpone_expand},
+    {"Expand", skip_first_expand},
     {"Expand", drop_computed_target},
     {0},
 };

@@ -3,7 +3,6 @@
 
 #include "edit/order.h"
 #include "edit/prune.h"
-#include "rewrite/fold.h"
 #include "rewrite/simplify/pass.h"
 
 /* Models settle in under ten rounds, or one for each level of nested branches. This bound is for a
@@ -11,8 +10,8 @@
 enum { ROUND_LIMIT = 100, PROGRESS_INTERVAL = 1024 };
 
 static const NodeRewrite *const rewrite_lists[] = {
-    rewrites_noops,      rewrites_reshapes, rewrites_chains,
-    rewrites_broadcasts, rewrites_slices,   rewrites_branches,
+    rewrites_noops,  rewrites_reshapes, rewrites_chains,   rewrites_broadcasts,
+    rewrites_slices, rewrites_ramps,    rewrites_branches,
 };
 
 typedef LIST(const NodeRewrite *) RewriteList;
@@ -44,7 +43,7 @@ static Status rewrite_node(Pass *pass, PointerMap *known, Node *node)
 {
     RewriteList *rewrites = NULL;
     TRY(find_rewrites(pass, known, node, &rewrites));
-    if (!rewrites->count || !node_input(node, 0) || !pass_can_rewrite(pass, node))
+    if (!rewrites->count || !node_input(node, 0) || !node_is_rewritable(pass->edit, node))
         return STATUS_OK;
     for (size_t i = 0; i < rewrites->count && node->graph; i++)
         TRY(rewrites->items[i]->rewrite(pass, node));

@@ -37,8 +37,7 @@ static Status merge_constant(Pass *pass, Map *earlier, Value *value)
         NEED(key);
         return map_put(earlier, (Str){key, sizeof identity}, value);
     }
-    if (value->producer && twin->producer && value->producer->order < twin->producer->order)
-        TRY(node_move(pass->edit, twin->producer, place_before(value->producer)));
+
     pass->changes++;
     TRY(edit_replace_uses(pass->edit, value, twin));
     return edit_remove_unused(pass->edit, VALUES(value));
@@ -159,7 +158,7 @@ static Status merge_node(Pass *pass, Map *earlier, Node *node)
     bool comparable = describe_sizes(pass, node, &key);
     if (!comparable && may_have_twin(node))
         TRY(describe_computation(pass, node, &key, &comparable));
-    if (!comparable || !pass_can_rewrite(pass, node) || node_is_random(node) ||
+    if (!comparable || !node_is_rewritable(pass->edit, node) || node_is_random(node) ||
         node_is(node, QUANTISING " Identity"))
         return STATUS_OK;
     NEED(!pass->arena->failed);

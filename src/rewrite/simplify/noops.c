@@ -24,11 +24,11 @@ static Status bypass_whole_split(Pass *pass, Node *node)
 
 static Status bypass_dropout(Pass *pass, Node *node)
 {
-    const Value *mask = node_output(node, 1);
+
     bool inference = node_opset(node) >= 7 || node_int(node, "is_test", 0);
     if (node_input(node, 2))
         TRY(pass_is_filled_with(pass, node_input(node, 2), 0, &inference));
-    return inference && !(mask && mask->first_use) ? bypass(pass, node) : STATUS_OK;
+    return inference ? bypass(pass, node) : STATUS_OK;
 }
 
 static Status bypass_same_type(Pass *pass, Node *node)

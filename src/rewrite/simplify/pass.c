@@ -2,7 +2,6 @@
 #include "rewrite/simplify/pass.h"
 
 #include "format/payload.h"
-#include "schema/schema.h"
 
 enum { MINIMUM_SEARCH_LIMIT = 1024, FILL_BLOCK = 256 };
 
@@ -165,30 +164,21 @@ Status pass_is_filled_with(Pass *pass, const Value *value, double number, bool *
     return STATUS_OK;
 }
 
-bool pass_can_rewrite(Pass *pass, const Node *node)
-{
-    if (!domain_is_default(node->kind->domain) || !node_output(node, 0) || node_function(node))
-        return false;
-    for (size_t i = 0; i < node->attributes.count; i++) {
-        if (node->attributes.items[i]->reference.size)
-            return false;
-    }
-    DiagnosticList problems = {0};
-    return facts_diagnose_node(pass->facts, pass->arena, node, &problems) == STATUS_OK &&
-           !problems.count;
-}
-
 Node *pass_producer(Pass *pass, const Value *value, const char *ops)
 {
     Node *producer = value ? value->producer : NULL;
     return producer && node_is(producer, ops) && node_input(producer, 0) &&
-                   pass_can_rewrite(pass, producer)
+                   node_is_rewritable(pass->edit, producer)
                ? producer
                : NULL;
 }
 
 Status pass_replace(Pass *pass, Node *node, Value *result)
 {
+    for (size_t i = 1; i < node->outputs.count; i++) {
+        if (node_output(node, i) && node_output(node, i)->first_use)
+            return STATUS_OK;
+    }
     if (!result ||
         (node_is(node, "Identity") && replacement_needs_identity(node_output(node, 0), result)))
         return STATUS_OK;

@@ -8,6 +8,7 @@
 #include "edit/build.h"
 #include "edit/rewire.h"
 #include "graph/query.h"
+#include "rewrite/fold.h"
 #include "shape/rule.h"
 
 #define RESHAPING "Reshape Flatten Squeeze Unsqueeze"
@@ -43,12 +44,11 @@ MUST_CHECK Status pass_is_filled_with(Pass *pass, const Value *value, double num
 bool shapes_identical(const Shape *a, const Shape *b);
 bool size_is_positive(Dim size);
 
-/* A standard operator with an output and no diagnostic, whose attributes are its own. */
-bool pass_can_rewrite(Pass *pass, const Node *node);
-/* The producer of `value`, if it is such a node and one of `ops`. */
+/* The producer of `value`, if it is one of `ops`, has an input and is rewritable. */
 Node *pass_producer(Pass *pass, const Value *value, const char *ops);
 
-/* Each counts a change, and removes what it leaves dead. */
+/* Each counts a change, and removes what it leaves dead. A node stays if it has a further output
+ * in use. */
 MUST_CHECK Status pass_replace(Pass *pass, Node *node, Value *result);
 MUST_CHECK Status pass_replace_built(Pass *pass, Node *node, const Builder *builder, Value *result);
 MUST_CHECK Status pass_set_input(Pass *pass, Node *node, size_t index, Value *value);
@@ -61,12 +61,16 @@ typedef struct {
 
 /* Each list ends at a NULL `ops`, and is defined in the file of its name. */
 extern const NodeRewrite rewrites_noops[], rewrites_reshapes[], rewrites_chains[],
-    rewrites_broadcasts[], rewrites_slices[], rewrites_branches[];
+    rewrites_broadcasts[], rewrites_slices[], rewrites_ramps[], rewrites_branches[];
 
 /* Sweeps over the whole model. */
 MUST_CHECK Status merge_duplicate_constants(Pass *pass, NodeList nodes);
 MUST_CHECK Status merge_duplicate_nodes(Pass *pass, NodeList nodes);
 MUST_CHECK Status rebuild_size_arithmetic(Pass *pass, Graph *graph);
+
+/* For a node whose output holds the elements of `source` in their order: replaces it by a Squeeze,
+ * an Unsqueeze or nothing, if one of them gives its shape. */
+MUST_CHECK Status reshape_by_unit_axes(Pass *pass, Node *node, Value *source);
 
 /* The target with the fewest computed sizes that does the work of a Reshape without allowzero, or
  * of an Expand. False if there is none. */

@@ -169,7 +169,7 @@ static bool find_unit_axes(const Shape *longer, const Shape *shorter, IntList *a
     return matched == shorter->rank;
 }
 
-static Status reshape_by_unit_axes(Pass *pass, Node *node, Value *source)
+Status reshape_by_unit_axes(Pass *pass, Node *node, Value *source)
 {
     Reshaping reshaping;
     Shape from;

@@ -28,7 +28,7 @@ static Status offer_arithmetic(Sizes *sizes, const Node *node)
 {
     DimList results, left, right;
     if (!node_is(node, "Add Sub Mul Div Mod Min Max") || node->inputs.count != 2 ||
-        !pass_can_rewrite(sizes->pass, node) ||
+        !node_is_rewritable(sizes->pass->edit, node) ||
         !read_sizes(sizes->pass, node_output(node, 0), &results) ||
         !read_sizes(sizes->pass, node_input(node, 0), &left) ||
         !read_sizes(sizes->pass, node_input(node, 1), &right))
@@ -80,7 +80,8 @@ static Status rebuild_input(Rebuild *rebuild, Node *node, size_t index)
     if (!former || !former->producer || former->graph != node->graph || value_is_constant(former) ||
         !read_sizes(pass, former, &wanted))
         return STATUS_OK;
-    if (index == 1 && pass_can_rewrite(pass, node) && find_cheaper_target(sizes, node, &cheaper)) {
+    if (index == 1 && node_is_rewritable(pass->edit, node) &&
+        find_cheaper_target(sizes, node, &cheaper)) {
         wanted = (DimList){cheaper.dims, (size_t)cheaper.rank};
         TRY(node_unset_attribute(pass->edit, node, STR("allowzero")));
     }

@@ -68,7 +68,7 @@ static bool read_part(Pass *pass, Node *node, const Shape *whole, Part *part)
 {
     Slicing slicing;
     Shape shape;
-    if (!node_is(node, "Slice") || !pass_can_rewrite(pass, node) ||
+    if (!node_is(node, "Slice") || !node_is_rewritable(pass->edit, node) ||
         !read_slicing(pass, node, &slicing) || slicing.count != 1 || slicing.lists[STEPS][0] != 1 ||
         !pass_shape(pass, node_output(node, 0), &shape))
         return false;
