@@ -137,7 +137,7 @@ static Status read_function(Lexer *lexer, Edit *edit, FunctionList *functions)
     return PUSH(edit->scratch, functions, function);
 }
 
-Status text_parse_model(Job *job, Str text, Model *model)
+static Status read_model(Job *job, Str text, Model *model)
 {
     Edit edit = edit_begin_building(model, job);
     Lexer lexer = lex_start(job, edit.arena, text);
@@ -156,8 +156,13 @@ Status text_parse_model(Job *job, Str text, Model *model)
     FunctionList functions = {0};
     while (lexer.token.kind != TOKEN_END)
         TRY(read_function(&lexer, &edit, &functions));
-    TRY(model_set_functions(&edit, functions));
-    return edit.arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
+    return model_set_functions(&edit, functions);
+}
+
+Status text_parse_model(Job *job, Str text, Model *model)
+{
+    Status status = read_model(job, text, model);
+    return model->arena.failed || job->scratch.failed ? STATUS_NO_MEMORY : status;
 }
 
 bool text_looks_like_model(Str text)

@@ -5,6 +5,7 @@
 #include "format/text_syntax.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { NESTING_LIMIT = 64 };
 
@@ -212,7 +213,7 @@ static Status read_signed(ExpressionReader *reader, const Expression **expressio
 static bool accept_operator(Lexer *lexer, const char *operators, Str *symbol)
 {
     *symbol = lexer->token.text;
-    if (lexer->token.kind == TOKEN_STRING || !str_is_one_of(*symbol, operators))
+    if (!symbol->size || !strchr(operators, symbol->data[0]) || !str_is_one_of(*symbol, operators))
         return false;
     if (lexer->token.kind == TOKEN_WORD)
         return expression_accept_keyword(lexer, find_builtin(builtin_operators(), *symbol)->name);

@@ -71,6 +71,16 @@ static Rewrite *find_rewrite(RewriteList rewrites, Str name)
     return NULL;
 }
 
+/* A failed allocation first shows as a missing name, which is no fault of the text. */
+static Status blame(const Lexer *lexer, Status status, Str source)
+{
+    if (lexer->arena->failed || lexer->job->scratch.failed)
+        return STATUS_NO_MEMORY;
+    if (status == STATUS_USAGE)
+        job_add_context(lexer->job, "%.*s", STR_ARG(source));
+    return status;
+}
+
 static Status read_file(Lexer *lexer, const RuleSet *rules, RewriteList *rewrites)
 {
     Map names = {.arena = &lexer->job->scratch};
@@ -99,9 +109,7 @@ Status rules_load(Job *job, RuleSet *rules, Str source, Str text, StrList *names
     Lexer lexer = lex_start(job, &rules->arena, str_copy(&rules->arena, text));
     RewriteList added = {0};
     Status status = rules->arena.failed ? STATUS_NO_MEMORY : read_file(&lexer, rules, &added);
-    if (status == STATUS_USAGE)
-        job_add_context(job, "%.*s", STR_ARG(source));
-    TRY(status);
+    TRY(blame(&lexer, status, source));
 
     RewriteList loaded = {added.items, added.count};
     for (size_t i = 0; i < added.count; i++) {
@@ -149,10 +157,7 @@ static Status parse_once(Job *job, Rewrite *rewrite)
         return STATUS_OK;
     Lexer lexer = rewrite->body;
     lexer.job = job;
-    Status status = syntax_read_clauses(&lexer, rewrite);
-    if (status == STATUS_USAGE)
-        job_add_context(job, "rule '%.*s'", STR_ARG(rewrite->name));
-    return status;
+    return blame(&lexer, syntax_read_clauses(&lexer, rewrite), rewrite->name);
 }
 
 Status rules_show(Job *job, RuleSet *rules, Str name, Str *text)

@@ -11,6 +11,8 @@
 
 /* Alternatives and commuting operands multiply, so a contrived pattern could take for ever. */
 enum { EFFORT_LIMIT = 200000 };
+/* A value may have thousands of readers, each of which would be tried with every other. */
+enum { READER_LIMIT = 16 };
 
 typedef struct Goal {
     const Expression *wanted;
@@ -219,10 +221,9 @@ static bool solve_sibling(Match *match, const Step *step)
     for (size_t i = 0; i < step->choices.count; i++) {
         const Choice *choice = &step->choices.items[i];
         const Value *anchor = find_anchor(match, choice);
-        for (const Use *use = anchor ? anchor->first_use : NULL; use; use = use->next) {
+        const Use *use = anchor ? anchor->first_use : NULL;
+        for (size_t tried = 0; use && tried < READER_LIMIT; use = use->next, tried++) {
             Node *reader = use->node;
-            if (++match->effort > EFFORT_LIMIT)
-                return false;
             if (reader && reader->graph == match->root->graph && is_operator(choice, reader) &&
                 !match_has_node(match, reader) && solve_node(match, step, choice, reader, NULL))
                 return true;

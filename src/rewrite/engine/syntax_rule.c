@@ -311,7 +311,7 @@ Status syntax_read_clauses(Lexer *lexer, Rewrite *rewrite)
     }
     if (lexer->token.kind != TOKEN_END && !lex_at(lexer, "rule"))
         return LEX_UNEXPECTED(lexer, "'match' or 'rule'");
-    if (lexer->arena->failed)
+    if (lexer->arena->failed || lexer->job->scratch.failed)
         return STATUS_NO_MEMORY;
     rewrite->text.size = (size_t)(lexer->text.data + lexer->taken - rewrite->text.data);
     rewrite->clauses = clauses;
