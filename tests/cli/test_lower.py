@@ -1,0 +1,142 @@
+"""`lower` gives what the frameworks compute, and reports or refuses the rest."""
+
+from __future__ import annotations
+
+import numpy as np
+import pytest
+
+from harness import (
+    MODELS,
+    ask,
+    assert_close,
+    edit,
+    execute,
+    operators,
+    reference,
+    refusal,
+    validate,
+    write_model,
+)
+
+
+def header(opset: int, domain: str) -> str:
+    return f'<ir_version: 8, opset_import: ["" : {opset}, "{domain}" : 1]>\n'
+
+
+def lowered(tmp_path, text: str):
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", "lower")
+    validate(tmp_path / "out.onnx")
+    return tmp_path / "out.onnx"
+
+
+@pytest.mark.parametrize(
+    "name, commands",
+    [
+        ("scaled_l2", ["lower"]),
+        ("argsort", ["lower"]),
+        ("argsort_fallthrough", ["lower"]),
+        ("scale_and_translate", ["opset 18", "lower"]),
+        ("groupnorm_11", ["opset 21", "rewrite fuse-group-norm"]),
+        ("groupnorm_18", ["opset 21", "simplify", "rewrite fuse-group-norm"]),
+        (
+            "groupnorm_18",
+            [
+                "opset 21",
+                "rewrite fuse-group-norm",
+                "lower op:GroupNormalization",
+                "simplify",
+                "rewrite fuse-group-norm",
+            ],
+        ),
+    ],
+)
+def test_exported_model_matches_its_framework(name, commands, tmp_path):
+    edit(MODELS / f"{name}.onnx", tmp_path / "out.onnx", *commands)
+    validate(tmp_path / "out.onnx")
+    feeds, expected = reference(name)
+    assert_close(execute(tmp_path / "out.onnx", feeds), expected)
+
+
+@pytest.mark.parametrize("axis, descending", [(0, 0), (1, 1), (-1, 0), (-3, 1)])
+@pytest.mark.parametrize(
+    "spelling", ['ATen<operator = "OP", overload_name = "">(x,', "OP(x,", "OP(x, stable,"]
+)
+def test_sorting_is_stable_at_any_length(spelling, axis, descending, tmp_path):
+    call = f"org.pytorch.aten.{spelling} axis, order)"
+    model = lowered(
+        tmp_path,
+        header(11, "org.pytorch.aten")
+        + f"""g (float[A,B,C] x) => (float[A,B,C] v, int64[A,B,C] i, int64[A,B,C] j)
+        <int64 axis = {{{axis}}}, bool order = {{{descending}}}, bool stable = {{1}}>
+        {{ v, i = {call.replace("OP", "sort")}  j = {call.replace("OP", "argsort")} }}""",
+    )
+    for shape in [(5, 6, 7), (1, 1, 1), (2, 0, 3)]:
+        x = np.random.default_rng(0).integers(0, 4, shape).astype(np.float32)
+        order = np.argsort(-x if descending else x, axis, kind="stable")
+        wanted = {"v": np.take_along_axis(x, order, axis), "i": order, "j": order}
+        assert_close(execute(model, {"x": x}), wanted)
+
+
+def keys_cubic(t):
+    near, far = (1.5 * t - 2.5) * t * t + 1, ((-0.5 * t + 2.5) * t - 4) * t + 2
+    return np.where(t < 1, near, np.where(t < 2, far, 0))
+
+
+KERNELS = {"triangle": lambda t: np.maximum(1 - t, 0), "keyscubic": keys_cubic}
+
+
+def resampling(kernel: str, old: int, new: int, antialias: bool) -> np.ndarray:
+    """The weights with which TensorFlow's ScaleAndTranslate resamples one axis."""
+    step = old / new
+    distances = np.abs((np.arange(new)[:, None] + 0.5) * step - (np.arange(old) + 0.5))
+    weights = KERNELS[kernel](distances / (max(step, 1) if antialias else 1))
+    return weights / weights.sum(1, keepdims=True)
+
+
+@pytest.mark.parametrize("antialias", [0, 1])
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_scale_and_translate_at_any_size(kernel, antialias, tmp_path):
+    model = lowered(
+        tmp_path,
+        header(18, "tf")
+        + f"""g (float[N,H,W,3] x, int32[2] size) => (float[N,?,?,3] y)
+        <float[2] zeros = {{0, 0}}, int64[2] axes = {{1, 2}}> {{
+          s = Shape(x)  t = Gather(s, axes)  old = Cast<to = 1>(t)  new = Cast<to = 1>(size)
+          scale = Div(new, old)
+          y = tf.ScaleAndTranslate<kernel_type = "{kernel}", antialias = {antialias}>(x, size, scale, zeros)
+        }}""",
+    )
+    x = np.random.default_rng(0).standard_normal((2, 9, 12, 3)).astype(np.float32)
+    for height, width in [(4, 5), (20, 31), (3, 17), (9, 12), (1, 1)]:
+        rows = resampling(kernel, 9, height, antialias)
+        columns = resampling(kernel, 12, width, antialias)
+        wanted = np.einsum("ih,jw,nhwc->nijc", rows, columns, x).astype(np.float32)
+        feeds = {"x": x, "size": np.array([height, width], np.int32)}
+        assert_close(execute(model, feeds), {"y": wanted})
+
+
+def test_an_operator_without_a_rule_is_reported():
+    reply = ask(MODELS / "furthest_sampling.onnx", "lower")
+    assert reply["lowered"] == []
+    assert {entry["op"] for entry in reply["remaining"]} == {"my_ops.FurthestSampling"}
+    assert "no rule" in refusal(MODELS / "furthest_sampling.onnx", "lower domain:my_ops")["message"]
+
+
+def test_a_node_without_an_equivalent_is_refused():
+    message = refusal(MODELS / "scale_and_translate.onnx", "lower")["message"]
+    assert "ScaleAndTranslate'" in message and "antialias" in message and "opset 18" in message
+
+
+def test_a_standard_operator_is_decomposed_only_when_named(tmp_path):
+    source = write_model(tmp_path, "g (float[N] x) => (float[N] y) { y = HardSwish(x) }")
+    assert operators(edit(source, tmp_path / "a.onnx", "lower")) == {"HardSwish": 1}
+    assert operators(edit(source, tmp_path / "b.onnx", "lower y")) == {"HardSigmoid": 1, "Mul": 1}
+
+
+def test_a_lowering_that_would_loop_is_named(tmp_path):
+    (tmp_path / "my.rules").write_text(
+        "rules 1 rule again for lower opset 13 match (x) => (y) { y = my.A(x) } emit { y = my.A(x) }"
+    )
+    source = write_model(tmp_path, header(17, "my") + "g (float x) => (float y) { y = my.A(x) }")
+    message = refusal(source, f"rules load {tmp_path / 'my.rules'}", "lower")["message"]
+    assert "rule 'again' would loop" in message
