@@ -173,9 +173,7 @@ static void add_attributes(Buffer *out, const Node *node, const Schema *schema)
 {
     for (size_t i = 0; i < node->attributes.count && i < ITEM_LIMIT; i++) {
         const Attribute *attribute = node->attributes.items[i];
-        if (attr_type_item(attribute->type) == ATTR_GRAPH) {
-            add_word(out, "▸ ", attribute->name);
-        } else if (!goes_without_saying(node, schema, attribute)) {
+        if (attr_type_item(attribute->type) != ATTR_GRAPH && !goes_without_saying(node, schema, attribute)) {
             add_word(out, "", attribute->name);
             buffer_add_char(out, '=');
             buffer_add(out, phrase_attribute(out->arena, node, attribute, true));
@@ -235,8 +233,7 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
             add_word(out, "", phrase_tensor(phrasing, input));
         has_tensor |= elements.size == 0;
     }
-    if (node_function(node))
-        add_word(out, "▸ ", STR("function"));
+    
     Str constant =
         node_is(node, "Constant") ? phrase_elements(phrasing, node_output(node, 0)) : STR("");
     if (constant.size)
@@ -247,12 +244,25 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
         add_word(out, "", later[i]);
 }
 
+/* What Enter would open. */
+static void add_bodies(Buffer *out, const Node *node)
+{
+    for (size_t i = 0; i < node->attributes.count && i < ITEM_LIMIT; i++)
+        if (attr_type_item(node->attributes.items[i]->type) == ATTR_GRAPH)
+            add_word(out, "▸ ", node->attributes.items[i]->name);
+    if (node_function(node))
+        add_word(out, "▸ ", STR("function"));
+}
+
 Str phrase_operands(Phrasing phrasing, const Outline *outline, const Row *row)
 {
     Buffer text = {.arena = phrasing.arena};
+    const Node *node = row_is_fold(row) ? NULL : row->spot.node;
+    if (node)
+        add_bodies(&text, node);
     add_labels(&text, outline, row);
-    if (row->spot.node && !row_is_fold(row))
-        add_node_operands(&text, phrasing, outline, row->spot.node);
+    if (node)
+        add_node_operands(&text, phrasing, outline, node);
     if (row->far_uses)
         add_word(&text, "↓", str_format(phrasing.arena, "%u", row->far_uses));
     return buffer_str(&text);

@@ -7,7 +7,7 @@
 #include "tui/lanes.h"
 #include "tui/selection.h"
 
-enum { GUTTER = 3, GAP = 2, SAMPLE_SIZE = 300, LEAST_MIDDLE = 26, LEAST_NAME = 8 };
+enum { GUTTER = 3, GAP = 2, SAMPLE_SIZE = 300, LEAST_MIDDLE = 26, LEAST_NAME = 8, LEAST_OPERANDS = 6 };
 
 #define COMPUTE_OPERATORS                                                                          \
     "Conv ConvTranspose MatMul Gemm Einsum Attention MultiHeadAttention GroupQueryAttention LSTM " \
@@ -157,14 +157,20 @@ static Role operator_role(const Row *row)
     return str_is_one_of(node->kind->op, LAYOUT_OPERATORS) ? ROLE_LAYOUT : ROLE_OPERATOR;
 }
 
-/* How much of the start of a name a neighbour has too. */
+/* How much of the start of a name a neighbour has too: whole parts, or a first word such as the
+ * "node_" that some exporters put before every name. */
 static size_t shared_size(const Outline *outline, size_t index, Str name)
 {
     size_t shared = 0;
+    Str word, rest;
     for (size_t other = index ? index - 1 : 1; other <= index + 1 && other < outline->rows.count;
          other += 2) {
-        Str prefix = prefix_shared(name, name_of(outline, &outline->rows.items[other]));
-        shared = prefix.size > shared && str_ends_with(prefix, STR("/")) ? prefix.size : shared;
+        Str neighbour = name_of(outline, &outline->rows.items[other]);
+        Str prefix = prefix_shared(name, neighbour);
+        if (!str_contains(name, STR("/")) && str_split(name, '_', &word, &rest) && rest.size)
+            prefix = str_slice(name, 0, word.size + 1);
+        if (prefix.size > shared && str_starts_with(neighbour, prefix) && !str_ends_with(prefix, STR(".")))
+            shared = prefix.size;
     }
     return shared;
 }
@@ -173,23 +179,20 @@ static size_t shared_size(const Outline *outline, size_t index, Str name)
  * the operator goes before the part that says which layer it is: "LayerNorm/…_1". */
 static Str shortened_name(Editor *editor, size_t index, Texts texts, int width)
 {
-    Str name = texts.parts[PART_NAME], op = texts.parts[PART_OP];
+    Str name = texts.parts[PART_NAME], op = texts.parts[PART_OP], prefix = {0};
     size_t shared = shared_size(&editor->explorer.outline, index, name), dropped = 0;
     size_t last = prefix_shared(name, name).size;
     bool repeats_op = last > 0 && str_starts_with(str_slice(name, last, name.size), op);
-    for (Str prefix = {0}; text_width(str_slice(name, dropped, name.size)) > width;
-         dropped = prefix.size) {
-        if (dropped < shared && prefix_next(name, &prefix) && !(repeats_op && prefix.size == last))
-            continue;
-        if (!repeats_op)
-            break;
-        Str layer = str_slice(name, dropped, last - 1),
-            number = str_slice(name, last + op.size, name.size);
-        return str_format(&editor->job.scratch, "%.*s%s%.*s", STR_ARG(layer),
-                          number.size || text_width(layer) + 2 <= width ? "/…" : "",
-                          STR_ARG(number));
-    }
-    return str_slice(name, dropped, name.size);
+    if (text_width(name) > width && !str_contains(name, STR("/")))
+        return str_slice(name, shared, name.size);
+    while (text_width(str_slice(name, dropped, name.size)) > width && dropped < shared &&
+           prefix_next(name, &prefix) && !(repeats_op && prefix.size == last))
+        dropped = prefix.size;
+    if (!repeats_op || text_width(str_slice(name, dropped, name.size)) <= width)
+        return str_slice(name, dropped, name.size);
+    Str layer = str_slice(name, dropped, last - 1), number = str_slice(name, last + op.size, name.size);
+    Str both = str_format(&editor->job.scratch, "%.*s/…%.*s", STR_ARG(layer), STR_ARG(number));
+    return text_width(both) <= width ? both : layer;
 }
 
 static Role shape_role(const Editor *editor, const Row *row)
@@ -221,7 +224,7 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
                 name_end - name_x);
     pen_fill(pen, blank, " ", name_end);
     Pen operands = {pen->y, operands_x, shape_x - 1, pen->match};
-    if (operands.end - operands.x > 1)
+    if (operands.end - operands.x >= min_int(LEAST_OPERANDS, text_width(texts.parts[PART_OPERANDS])))
         pen_write(&operands, tail ? tail : ROLE_OPERAND, texts.parts[PART_OPERANDS]);
     pen->x = max_int(shape_x, pen->x);
     pen_squeeze(pen, tail ? tail : shape_role(editor, row), texts.parts[PART_SHAPE], pen->end);
