@@ -87,7 +87,7 @@ static void draw_pane(Editor *editor, int y, int height)
                    : STR("");
     Pen pen = pen_on_line(y);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? "── " : "");
-    pen_squeeze(&pen, ROLE_HEADING, pane->title, pen.end - pen.x - text_width(more) - 4);
+    pen_squeeze(&pen, editor->pane_active ? ROLE_HEADING : ROLE_TEXT, pane->title, pen.end - pen.x - text_width(more) - 4);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? " " : "");
     pen_fill(&pen, ROLE_BORDER, "─", pen.end - text_width(more) - 2);
     pen_write(&pen, ROLE_BORDER, more);
@@ -99,7 +99,7 @@ static int pane_lines(Editor *editor, int room)
 {
     const ViewClass *front = editor_front_view(editor)->class;
     int chosen = editor->settings.options[OPTION_DETAIL_LINES];
-    int lines = chosen ? chosen : min_int((room + 3) / LINES_PER_PANE_LINE, MOST_PANE_LINES);
+    int lines = chosen ? chosen : min_int(max_int(room / LINES_PER_PANE_LINE, 2), MOST_PANE_LINES);
     if (!front->describe)
         return 0;
     if (editor->depth > 1)
@@ -130,6 +130,7 @@ static void draw_body(Editor *editor)
 void frame_draw(Editor *editor)
 {
     Pen caret = {.y = -1};
+    view_scroll_screen(editor_front_view(editor));
     pen_begin_frame();
     if (terminal_width() < LEAST_WIDTH || terminal_height() < LEAST_HEIGHT) {
         draw_too_small(&editor->job.scratch);

@@ -33,6 +33,7 @@ typedef struct {
     Arena arena;
     int width;
     LIST(Entry) entries;
+    const int *fixed_widths; /* If set, of the columns of all its tables, whatever they hold. */
     Entry dropped;
 } Listing;
 

@@ -36,11 +36,11 @@ void pen_use_theme(const Theme *theme)
         while (styles[first].foreground != style.foreground ||
                styles[first].background != style.background)
             first++;
-        bool plain = style.foreground == COLOR_INHERITED && style.background == COLOR_INHERITED;
-        if (!plain)
+        /* Pair 0 is left unused, since ncurses resets every attribute to get back to it. */
+        if (colors > 0)
             init_pair((short)(first + 1), (short)style.foreground, (short)style.background);
         role_attributes[role] =
-            effect_attributes(style.effects) | (attr_t)COLOR_PAIR(plain ? 0 : first + 1);
+            effect_attributes(style.effects) | (attr_t)COLOR_PAIR(colors > 0 ? first + 1 : 0);
     }
     bkgdset(' ' | (role_attributes[ROLE_TEXT] & A_COLOR));
 }
@@ -57,6 +57,17 @@ void pen_end_frame(const Pen *caret)
         move(caret->y, min_int(caret->x, COLS - 1));
     refresh();
     curs_set(caret != NULL);
+}
+
+void pen_scroll(int y, int height, int lines)
+{
+    if (is_cleared(curscr) || setscrreg(y, y + height - 1) == ERR)
+        return;
+    scrollok(stdscr, TRUE);
+    scrl(lines);
+    scrollok(stdscr, FALSE);
+    setscrreg(0, LINES - 1);
+    refresh();
 }
 
 void pen_forget_screen(void)

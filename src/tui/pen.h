@@ -16,6 +16,9 @@ void pen_use_theme(const Theme *theme);
 /* A frame is drawn whole between these two; only what changed is sent. `caret` may be NULL. */
 void pen_begin_frame(void);
 void pen_end_frame(const Pen *caret);
+/* Scrolls lines of the last frame. ncurses finds a scroll by itself only among unchanged lines, and
+ * the highlighted edges change many. */
+void pen_scroll(int y, int height, int lines);
 /* Sends all of the next frame. */
 void pen_forget_screen(void);
 

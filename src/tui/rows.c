@@ -131,7 +131,7 @@ static void draw_marks(Editor *editor, const Row *row, size_t index, bool is_cur
 {
     const Problem *problem = survey_problem(&editor->survey, row->spot);
     int start = pen->x;
-    pen_text(pen, is_current ? ROLE_CURSOR : ROLE_TEXT, is_current ? ">" : " ");
+    pen_text(pen, ROLE_TEXT, is_current ? ">" : " ");
     if (is_going(editor, row))
         pen_text(pen, ROLE_REMOVED, "-");
     else if (selection_has_row(editor, index))
@@ -207,7 +207,7 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
     const Row *row = &outline->rows.items[index];
     Columns columns = editor->explorer.columns;
     Texts texts = texts_of(editor, row);
-    Role tail = override == ROLE_REMOVED ? override : ROLE_TEXT;
+    Role tail = override == ROLE_MUTED ? override : ROLE_TEXT;
     Role blank = override == ROLE_CURSOR ? override : ROLE_TEXT;
     int name_x = pen->x + columns.op, operands_x = name_x + columns.name;
     pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
@@ -239,7 +239,7 @@ void rows_draw(Editor *editor, const View *view, size_t index, Pen *pen)
     lanes_draw(outline, (uint32_t)index, (uint32_t)view->cursor, pen);
     draw_texts(editor, index,
                is_current                         ? ROLE_CURSOR
-               : is_going(editor, row)            ? ROLE_REMOVED
+               : is_going(editor, row) ? ROLE_MUTED
                : selection_has_row(editor, index) ? ROLE_SELECTED
                                                   : ROLE_TEXT,
                pen);

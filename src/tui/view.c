@@ -98,11 +98,19 @@ const Entry *view_entry(const View *view)
     return view->cursor < listing->entries.count ? &listing->entries.items[view->cursor] : NULL;
 }
 
+void view_scroll_screen(const View *view)
+{
+    int64_t lines = (int64_t)view->top - (int64_t)view->drawn_top;
+    if (lines != 0 && lines < view->height / 2 && -lines < view->height / 2)
+        pen_scroll(view->y, view->height, (int)lines);
+}
+
 void view_draw(Editor *editor, View *view, int y, int height, bool is_active)
 {
     view->y = y;
     view->height = height;
     scroll_to_cursor(view);
+    view->drawn_top = view->top;
     for (size_t row = view->top; row < view->count && row < view->top + (size_t)height; row++) {
         Pen pen = pen_on_line(y + (int)(row - view->top));
         bool is_current = is_active && view->class->has_cursor && row == view->cursor;

@@ -42,7 +42,8 @@ struct View {
     Str title;
     bool stale; /* It must be built again. */
     size_t count, cursor, top;
-    int y, height;  /* Where it was last drawn. */
+    int y, height; /* Where it was last drawn, */
+    size_t drawn_top; /* and from which row. */
     Arena arena;    /* For what outlives a rebuild: */
     Page page;      /* a pager's text, */
     SpotList spots; /* or a picker's choices. */
@@ -63,6 +64,8 @@ void view_jump_to(Editor *editor, View *view, size_t row);
 MUST_CHECK Status view_find(Editor *editor, View *view, Query query, bool *found);
 
 const Entry *view_entry(const View *view); /* Under the cursor, or NULL. */
+/* Before a frame: has the terminal shift what is still good of the last one. */
+void view_scroll_screen(const View *view);
 void view_draw(Editor *editor, View *view, int y, int height, bool is_active);
 
 #endif

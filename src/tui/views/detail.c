@@ -5,7 +5,9 @@
 #include "graph/query.h"
 #include "schema/schema.h"
 #include "shape/why.h"
+#include "tui/plumbing.h"
 
+enum { LABEL_WIDTH = 8, WIDEST_NAME = 64, LEAST_TYPE = 14, NOTE_WIDTH = 25 };
 enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     Arena *arena;
     Phrasing phrasing;
     size_t limit; /* Of inputs, outputs or attributes. */
+int name_width;
 } Detail;
 
 static void make_editable(const Detail *detail, Entry *entry, Str line, Str suggestion)
@@ -36,25 +39,39 @@ static Str describe_origin(const Detail *detail, const Value *value)
 {
     Str elements = phrase_elements(detail->phrasing, value);
     Str origin = value->producer
-                     ? str_format(detail->arena, "from %.*s", STR_ARG(value->producer->kind->op))
+                     ? value->producer->kind->op
                  : value->initializer ? (value_is_constant(value) ? STR("weight") : STR("default"))
                  : value->input       ? STR("input")
                                       : STR("undefined");
     if (elements.size)
         return str_format(detail->arena, "= %.*s", STR_ARG(elements));
-    return str_format(detail->arena, "%.*s, %s", STR_ARG(origin),
+    return str_format(detail->arena, "%s%.*s, %s", value->producer ? "from " : "", STR_ARG(origin),
                       count_uses(detail->arena, value).data);
+}
+
+/* A long name loses the leading parts that it shares with the cursor's node, as in the rows. */
+static Str without_prefix(const Detail *detail, Str name)
+{
+    Str shared = prefix_shared(name, spot_name(explorer_row(detail->editor)->spot)), prefix = {0};
+    while (str_ends_with(shared, STR("/")) && prefix.size < shared.size &&
+           text_width(str_slice(name, prefix.size, name.size)) > detail->name_width)
+        prefix_next(name, &prefix);
+    return str_slice(name, prefix.size, name.size);
 }
 
 static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str note)
 {
-    return LISTING_ADD(detail->listing, {label}, {text, ROLE_TEXT, CELL_NAME}, {type}, {note});
+    return LISTING_ADD(detail->listing, {label}, {detail->editor->pane_active ? text : without_prefix(detail, text), ROLE_TEXT, CELL_NAME}, {type}, {note});
 }
 
-static void add_inputs(const Detail *detail, const Node *node, const Schema *schema)
+/* Until the pane is entered, the inputs that the row shows as operands come last. */
+static void add_inputs(const Detail *detail, const Node *node, const Schema *schema, bool late)
 {
+    const IdSet *plumbing = &detail->editor->explorer.outline.plumbing;
     for (size_t i = 0; i < node->inputs.count && i < detail->limit; i++) {
         Value *value = node->inputs.items[i].value;
+        if (late != (!detail->editor->pane_active && (!value || plumbing_has_value(plumbing, value))))
+            continue;
         const Formal *formal = schema ? schema_input(schema, i) : NULL;
         Str label = str_format(detail->arena, "%zu %s", i, formal ? formal->name : "");
         Entry *entry =
@@ -133,9 +150,12 @@ static void add_identity(const Detail *detail, Node *node)
 }
 
 /* "Add-14  name": the version is that of the operator's definition. */
-static Str title_of(Arena *arena, const Node *node, const Schema *schema)
+static Str title_of(const Detail *detail, const Node *node, const Schema *schema)
 {
+    Arena *arena = detail->arena;
     Str label = operator_label(arena, node->kind), name = node_label(arena, node);
+    if (!detail->editor->pane_active)
+        name = without_prefix(detail, name);
     return schema ? str_format(arena, "%.*s-%d  %.*s", STR_ARG(label), schema->since, STR_ARG(name))
                   : str_format(arena, "%.*s  %.*s", STR_ARG(label), STR_ARG(name));
 }
@@ -143,9 +163,10 @@ static Str title_of(Arena *arena, const Node *node, const Schema *schema)
 static void describe_node(const Detail *detail, Node *node, View *pane)
 {
     const Schema *schema = node_schema(node);
-    pane->title = title_of(detail->arena, node, schema);
-    add_inputs(detail, node, schema);
+    pane->title = title_of(detail, node, schema);
+    add_inputs(detail, node, schema, false);
     add_outputs(detail, node, schema);
+    add_inputs(detail, node, schema, true);
     add_attributes(detail, node, schema);
     if (detail->editor->pane_active)
         add_identity(detail, node);
@@ -197,6 +218,17 @@ static void add_reason(const Detail *detail, const Value *value)
     }
 }
 
+/* Columns that shift from row to row are hard to read, and have to be sent anew each time. */
+static void hold_columns_still(Detail *detail)
+{
+    int room = detail->listing->width - LABEL_WIDTH - NOTE_WIDTH;
+    int type = min_int(max_int(detail->editor->explorer.columns.shape, LEAST_TYPE), room * 3 / 5);
+    detail->name_width = min_int(room - type, WIDEST_NAME);
+    int widths[] = {LABEL_WIDTH, detail->name_width, type, NOTE_WIDTH};
+    if (!detail->editor->pane_active && room > 0)
+        detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
+}
+
 Status detail_describe_row(Editor *editor, const View *view, View *pane)
 {
     Listing *listing = &pane->listing;
@@ -213,6 +245,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
         listing_add_page(listing, &editor->preview.page);
         return STATUS_OK;
     }
+    hold_columns_still(&detail);
     if (problem)
         listing_add_prose(listing, problem->severity == SEVERITY_ERROR ? ROLE_ERROR : ROLE_WARNING,
                           problem->message);

@@ -1,0 +1,115 @@
+"""Small models for the screen's tests, and a way to open one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from harness import write_model
+from terminal import Terminal
+
+HEADER = '<ir_version: 8, opset_import: ["" : 17, "local" : 1, "vendor" : 1]>\n'
+
+# A residual block and an attention block, with shape arithmetic and Constant nodes between them.
+NETWORK = """
+net (float[batch,2,4,4] image) => (float[batch,16,2] result)
+<float[2,2,1,1] kernel = {0.5, -1, 0.25, 2}, float[2,2] wq = {1, 2, 3, 4},
+ float[2,2] wk = {0, 1, 1, 0}, float[2,2] wv = {1, 0, 0, 1}>
+{
+    ["/stem/Relu"] active = Relu(image)
+    ["/block/conv/Conv"] convolved = Conv <strides = [1, 1]> (active, kernel)
+    ["/block/conv/LeakyRelu"] leaky = LeakyRelu <alpha = 0.2> (convolved)
+    ["/block/Add"] features = Add(leaky, active)
+    ["/tokens/Shape"] leading = Shape <end = 2> (features)
+    ["/tokens/Constant"] rest = Constant <value = int64[1] {-1}> ()
+    ["/tokens/Concat"] target = Concat <axis = 0> (leading, rest)
+    ["/tokens/Reshape"] flat = Reshape(features, target)
+    ["/tokens/Transpose"] tokens = Transpose <perm = [0, 2, 1]> (flat)
+    ["/attn/q/MatMul"] query = MatMul(tokens, wq)
+    ["/attn/k/MatMul"] key = MatMul(tokens, wk)
+    ["/attn/k/Transpose"] columns = Transpose <perm = [0, 2, 1]> (key)
+    ["/attn/MatMul"] scores = MatMul(query, columns)
+    ["/attn/Softmax"] weights = Softmax <axis = -1> (scores)
+    ["/attn/v/MatMul"] value = MatMul(tokens, wv)
+    ["/attn/MatMul_1"] mixed = MatMul(weights, value)
+    ["/Add"] result = Add(mixed, tokens)
+}
+"""
+
+NESTED = """
+nested (float[n,3] x, bool flag) => (float[n,3] y)
+{
+    [first] a = Relu(x)
+    [choice] b = If(flag) <
+        then_branch = yes () => (float[n,3] p) { [inner_neg] p = Neg(a) },
+        else_branch = no () => (float[n,3] q) { [inner_abs] q = Abs(a) }>
+    [call] y = local.Twice(b)
+}
+<domain: "local", opset_import: ["" : 17]>
+Twice (v) => (w) { [doubling] w = Add(v, v) }
+"""
+
+# Out of order, with a faulty Constant that the data view would hide.
+BROKEN = """
+broken (float[n,3] x) => (float[n,3] y)
+{
+    [late] b = Neg(a)
+    [early] a = Relu(x)
+    [odd] c = Constant <value_float = 1.0, colour = 3> ()
+    [sum] y = Add(b, c)
+}
+"""
+
+UNKNOWN = """
+unknown (float[n,3] x) => (int64[?,2] y)
+{
+    [find] where = NonZero(x)
+    [turn] y = Transpose(where)
+}
+"""
+
+
+def chain(length: int) -> str:
+    """A run of Relu nodes, with one edge from the first to the last."""
+    nodes = "".join(f"[n{i}] v{i} = Relu(v{i - 1})\n" for i in range(1, length))
+    last = f"[last] y = Add(v{length - 1}, v1)"
+    return f"chain (float[3] v0) => (float[3] y) {{ {nodes} {last} }}"
+
+
+def write(folder: Path, model: str | onnx.ModelProto) -> str:
+    """Returns the name of the file, which the editor is given relative to its folder."""
+    return write_model(folder, HEADER + model if isinstance(model, str) else model, "m.onnx").name
+
+
+def write_rc(folder: Path, text: str) -> None:
+    path = folder / "config" / "onnxed" / "rc"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+@contextmanager
+def editing(
+    folder: Path, model: str | onnx.ModelProto = NETWORK, *words: str, **options: Any
+) -> Iterator[Terminal]:
+    with Terminal(folder, write(folder, model), *words, **options) as terminal:
+        terminal.expect("m.onnx")
+        yield terminal
+
+
+def play(terminal: Terminal, moves: str) -> None:
+    """Moves are separated by `;`. Each is <Key>, a line for a prompt, or keys to type."""
+    for move in filter(None, map(str.strip, moves.split(";"))):
+        if move.startswith("<"):
+            terminal.press(move.strip("<>"))
+        elif move[0] in ":/":
+            terminal.enter(move)
+        else:
+            terminal.type(move.removeprefix("="))
+
+
+def cursor_row(screen: str) -> str:
+    return next((line for line in screen.splitlines() if line.startswith(">")), "")

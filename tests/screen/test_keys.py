@@ -1,0 +1,206 @@
+"""What keys do to the cursor and to the model. Saved files are judged by the checker."""
+
+import onnx
+import pytest
+
+from harness import assert_close, every_value, execute, operators, opsets, random_feeds, validate
+from samples import BROKEN, NESTED, NETWORK, cursor_row, editing, play
+from terminal import eventually
+
+
+def expect_cursor(terminal, text):
+    assert eventually(lambda: text in cursor_row(terminal.screen())), terminal.screen()
+
+
+def saved(terminal, folder):
+    path = terminal.save(folder / "out.onnx")
+    validate(path)
+    return onnx.load(path)
+
+
+@pytest.mark.parametrize(
+    ("moves", "row"),
+    [
+        ("<Down>; <Down>; <Up>", "stem/Relu"),
+        ("<End>", "output"),
+        ("G; <Home>", "input"),
+        ("<PageDown>; <PageUp>; j", "stem/Relu"),
+        ("/Softmax; h", "attn/MatMul "),
+        ("/Softmax; h; <C-o>", "Softmax"),
+        ("/tokens/Transpose; l; jj; <Enter>", "attn/v/MatMul"),
+        ("/tokens/Reshape; h", "block/Add"),
+        ("/matmul; nn", "attn/MatMul "),
+        ("/matmul; N", "attn/MatMul_1"),
+        ("/wk", "attn/k/MatMul"),
+        ("jj; =/Softm; <Escape>", "block/conv/Conv"),
+        ("=/Softm", "Softmax"),
+        ("Z; /Softmax", "Softmax"),
+        ("/Softmax; .; .", "Softmax"),
+        (":goto rest", "Constant"),
+        ("/Softmax; :delete op:Relu", "Softmax"),
+        ("/Softmax; x; <Enter>", "attn/v/MatMul"),
+        ("/Softmax; x; <Enter>; u", "Softmax"),
+        ("w; /wv; l", "attn/v/MatMul"),
+    ],
+)
+def test_cursor(moves, row, tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, moves)
+        expect_cursor(terminal, row)
+
+
+def test_into_and_out_of_subgraphs_and_functions(tmp_path):
+    with editing(tmp_path, NESTED) as terminal:
+        for moves, row in [
+            ("/inner_abs", "Abs"),
+            ("h", "first"),
+            ("<C-o>; <Escape>", "choice"),
+            ("j; <Enter>; j", "doubling"),
+            ("<Escape>", "call"),
+            ("/inner_neg; :cut --to a", "output"),
+        ]:
+            play(terminal, moves)
+            expect_cursor(terminal, row if row != "output" else "")
+        terminal.expect("main  ", absent=("inner_neg",))
+
+
+def test_the_mouse_moves_scrolls_and_opens(tmp_path):
+    with editing(tmp_path) as terminal:
+        terminal.type("\x1b[<0;20;4M\x1b[<0;20;4m")
+        expect_cursor(terminal, "block/conv/Conv")
+        terminal.type("\x1b[<65;20;4M")
+        expect_cursor(terminal, "tokens/Reshape")
+        terminal.type("\x1b[M 4$\x1b[M 4$")
+        terminal.expect("tensor kernel")
+
+
+def test_edits_by_key_name_their_commands(tmp_path):
+    with editing(tmp_path) as terminal:
+        for moves, command in [
+            ("r; photo; <Enter>", ":rename value image photo"),
+            ("j; r; <BSpace>; X; <Enter>", ":rename node /stem/Relu /stem/RelX"),
+            ("R; lit; <Enter>", ":rename value active lit"),
+            ("/LeakyRelu; a; alpha=0.5; <Enter>", ":attr /block/conv/LeakyRelu alpha=0.5"),
+            ("/Softmax; D; my.ops; <Enter>", ":domain /attn/Softmax my.ops"),
+        ]:
+            play(terminal, moves)
+            terminal.expect(command, "[+]", "Quit")
+        model = saved(terminal, tmp_path)
+        terminal.expect(absent=("[+]", "~"))
+    assert model.graph.input[0].name == "photo"
+    assert (model.graph.node[0].name, model.graph.node[0].output) == ("/stem/RelX", ["lit"])
+    assert model.graph.node[2].attribute[0].f == 0.5
+    assert opsets(model)["my.ops"] == 1
+
+
+def test_the_detail_pane_edits_an_input_an_attribute_and_the_operator(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, "/LeakyRelu; <Tab>; <Enter>; active; <Enter>")
+        play(terminal, "jj; <Enter>; 0.75; <Enter>; jj; <Enter>; Elu; <Enter>")
+        node = next(n for n in saved(terminal, tmp_path).graph.node if n.output == ["leaky"])
+    assert (node.op_type, node.input, node.attribute[0].f) == ("Elu", ["active"], 0.75)
+
+
+@pytest.mark.parametrize(
+    ("moves", "inputs", "outputs"),
+    [
+        ("/block/Add; c; <Enter>", ["image"], ["features"]),
+        ("/tokens/Transpose; C; <Enter>", ["tokens"], ["result"]),
+        # The hidden Shape and Concat come along, or the Reshape's target would be an input.
+        ("/tokens/Reshape; v; jj; c; <Enter>", ["features"], ["tokens", "query"]),
+        ("Z; G; kk; <Space>; c; <Enter>", ["tokens"], ["mixed"]),
+    ],
+)
+def test_a_cut_by_keys_computes_what_the_whole_did(moves, inputs, outputs, tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, moves)
+        model = saved(terminal, tmp_path)
+    assert [value.name for value in model.graph.input] == inputs
+    assert [value.name for value in model.graph.output] == outputs
+    feeds = random_feeds(onnx.load(tmp_path / "m.onnx"))
+    values = feeds | every_value(tmp_path / "m.onnx", feeds)
+    assert_close(execute(model, values), {name: values[name] for name in outputs})
+
+
+def test_a_preview_changes_nothing_until_enter(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, "j; <Space>; jj; <Space>; x")
+        terminal.expect("2 nodes would go")
+        play(terminal, "j; <Escape>")
+        terminal.expect("edit 0", absent=("would go", "[+]"))
+        play(terminal, "x; <Enter>")
+        assert not {"Relu", "LeakyRelu"} & set(operators(saved(terminal, tmp_path)))
+
+
+def test_the_history_view_goes_to_any_state(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, ":rename value image a; :rename value a b; :rename value b c")
+        play(terminal, "H; g; <Enter>")
+        terminal.expect("edit 0")
+        play(terminal, "jj; <Enter>")
+        assert saved(terminal, tmp_path).graph.input[0].name == "b"
+
+
+def test_the_problems_view_jumps_explains_and_fixes(tmp_path):
+    with editing(tmp_path, BROKEN) as terminal:
+        terminal.expect("2 errors")
+        play(terminal, "p; /colour; <Enter>")
+        expect_cursor(terminal, "odd")
+        play(terminal, "p; /unsorted; e")
+        terminal.expect("explain unsorted")
+        play(terminal, "<Escape>; F")
+        terminal.expect("1 error", ":sort")
+
+
+def test_saving_and_quitting(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, ":rename value image photo; q")
+        terminal.expect("unsaved")
+        play(terminal, "jn; s")
+        terminal.expect(":save m.onnx")
+        play(terminal, "<Escape>; :wq absent/out.onnx")
+        terminal.expect("absent", "[+]", "Quit")
+        play(terminal, ":wq out.onnx")
+        assert terminal.exit_status() == 0
+    assert onnx.load(tmp_path / "out.onnx").graph.input[0].name == "photo"
+    assert onnx.load(tmp_path / "m.onnx").graph.input[0].name == "image"
+
+
+def test_completion(tmp_path):
+    (tmp_path / "my files").mkdir()
+    (tmp_path / "my files" / "other.onnx").touch()
+    with editing(tmp_path, NETWORK) as terminal:
+        for typed, completed in [
+            ("opty\t", "optype"),
+            ("cut --fr\t", "cut --from"),
+            ("cut --to feat\t--from act\t", "cut --to features --from active"),
+            ("rename v\tconvo\t", "rename value convolved"),
+            ("rename dim \t", "rename dim batch"),
+            ("delete op:Soft\t", "delete op:Softmax"),
+            ("delete Leaky\t", "delete /block/conv/LeakyRelu"),
+            ("attr op:Conv dil\t", "attr op:Conv dilations="),
+            ("attr op:Conv auto_pad=V\t", "attr op:Conv auto_pad=VALID"),
+            ("optype op:Relu Sigm\t", "optype op:Relu Sigmoid"),
+            ("merge my\t\t", "merge 'my files/other.onnx'"),
+            ("nodes /attn/k/\t\t\t", "nodes /attn/k/Transpose"),
+            ("theme high\t", "theme high-contrast"),
+        ]:
+            terminal.type(f":{typed}")
+            assert eventually(lambda line=f":{completed}": terminal.screen().endswith(line + "\n")), (
+                terminal.screen()
+            )
+            terminal.press("C-c")
+
+
+def test_the_prompt_edits_and_remembers(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, "=:ename value imge 写真; <Home>; r; <End>; <Left>; <Left>; <Left>")
+        play(terminal, "<Left>; <Left>; a")
+        assert eventually(lambda: terminal.ask("cursor_x") == "17")
+        play(terminal, "<End>")
+        assert eventually(lambda: terminal.ask("cursor_x") == "24")
+        play(terminal, "<Enter>; :q!")
+        assert terminal.exit_status() == 0
+    with editing(tmp_path) as terminal:
+        play(terminal, "=:; <Up>; <Up>; <Enter>")
+        assert saved(terminal, tmp_path).graph.input[0].name == "写真"

@@ -1,0 +1,135 @@
+"""Unsaved edits come back after a dropped connection or a crash, and nothing else does."""
+
+import os
+import signal
+
+import onnx
+import pytest
+
+from samples import NETWORK, play, write
+from terminal import Terminal
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path, NETWORK)
+    return tmp_path
+
+
+def logs(folder):
+    return sorted((folder / "state" / "onnxed" / "recovery").glob("*"))
+
+
+def work(folder, moves):
+    """Edits until the connection drops."""
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Quit")
+        play(terminal, f"{moves}; ?")
+        terminal.expect("Each key runs")
+
+
+def recover(folder, question):
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect(question)
+        terminal.press("y")
+        return onnx.load(terminal.save(folder / "back.onnx"))
+
+
+def expect_no_offer(folder):
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Quit", absent=("Recover",))
+
+
+def test_the_log_follows_undo_redo_and_the_selection(folder):
+    moves = (
+        ':rename value image "a\\nb"; :optype op:Relu Tanh; uu; <C-r>; '
+        "/LeakyRelu; <Space>; x; <Enter>; :save copy.onnx; :optype op:Softmax Abs; u; "
+        "/scores; c; <Enter>; :save wanted.onnx; u; u; <C-r>; :cut --to scores"
+    )
+    work(folder, moves)
+    recover(folder, "Recover 3 unsaved edits? (y/n)")
+    assert (folder / "back.onnx").read_bytes() == (folder / "wanted.onnx").read_bytes()
+    assert logs(folder) == []
+
+
+def test_a_killed_editor_and_then_a_second_drop(folder):
+    with Terminal(folder, "m.onnx") as terminal:
+        play(terminal, ":rename value image photo")
+        terminal.expect("[+]")
+        os.kill(terminal.pid, signal.SIGKILL)
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Recover 1 unsaved edit?")
+        play(terminal, "y; :rename value photo picture")
+        terminal.expect("edit 2")
+    assert recover(folder, "Recover 2").graph.input[0].name == "picture"
+
+
+def test_only_edits_after_a_save_in_place_are_offered(folder):
+    work(folder, ":rename value image a; :save copy.onnx; :w; :rename value a b")
+    assert recover(folder, "Recover 1 unsaved").graph.input[0].name == "b"
+
+
+def test_undoing_past_the_file_says_that_it_cannot_be_logged(folder):
+    with Terminal(folder, "m.onnx") as terminal:
+        play(terminal, ":rename value image a; :w; u")
+        terminal.expect("older than the file")
+    expect_no_offer(folder)
+
+
+@pytest.mark.parametrize("moves", ["u", ":save copy.onnx"])
+def test_nothing_unsaved_leaves_no_log(moves, folder):
+    work(folder, f":rename value image photo; {moves}")
+    assert logs(folder) == []
+
+
+def test_no_drops_the_edits_and_escape_keeps_them(folder):
+    work(folder, ":rename value image photo")
+    for key, left in [("Escape", 1), ("n", 0)]:
+        with Terminal(folder, "m.onnx") as terminal:
+            terminal.expect("Recover")
+            terminal.press("j", key, "q")
+            assert terminal.exit_status() == 0
+        assert len(logs(folder)) == left
+
+
+def test_a_changed_file_gets_no_offer(folder):
+    work(folder, ":rename value image photo")
+    write(folder, NETWORK.replace("0.25", "0.75"))
+    expect_no_offer(folder)
+
+
+def test_a_torn_last_line_is_left_out(folder):
+    work(folder, ":rename value image a; :rename value a bcd")
+    (log,) = logs(folder)
+    log.write_bytes(log.read_bytes()[:-1])
+    assert recover(folder, "Recover 1 unsaved").graph.input[0].name == "a"
+
+
+def test_two_editors_keep_apart(folder):
+    with Terminal(folder, "m.onnx") as first:
+        play(first, ":rename value image first")
+        first.expect("[+]")
+        work(folder, ":rename value image second")
+        assert recover(folder, "Recover 1").graph.input[0].name == "second"
+        expect_no_offer(folder)
+    (folder / "back.onnx").unlink()
+    assert recover(folder, "Recover 1").graph.input[0].name == "first"
+
+
+@pytest.mark.parametrize("line", ["save planted", 'reduce --check "touch planted"', "w planted"])
+def test_a_log_can_only_edit(line, folder):
+    work(folder, ":rename value image photo")
+    (log,) = logs(folder)
+    log.write_text(log.read_text() + f"edit '{line}'\n")
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Recover 2")
+        terminal.press("y")
+        terminal.expect("no edit", "photo")
+    assert not (folder / "planted").exists()
+
+
+def test_editing_goes_on_without_a_place_for_the_log(folder):
+    (folder / "state").touch()
+    with Terminal(folder, "m.onnx") as terminal:
+        play(terminal, ":rename value image photo")
+        terminal.expect("cannot be logged", "[+]")
