@@ -233,6 +233,15 @@ static Status offer_embedded(Candidates *found, const Embedded *files)
     return STATUS_OK;
 }
 
+static Status offer_rules(Candidates *found)
+{
+    Outcome outcome;
+    TRY(shell_run(found->shell, found->job, STR("rules"), &outcome));
+    EACH_RECORD (rule, record_get(outcome.reply, "rules"))
+        TRY(offer(found, record_text(rule, "name")));
+    return STATUS_OK;
+}
+
 /* A plain word says what it stands for by the name that it has in the command's usage. */
 static Status offer_by_name(Candidates *found, const Param *param)
 {
@@ -245,6 +254,10 @@ static Status offer_by_name(Candidates *found, const Param *param)
         return offer_domains(found);
     if (str_is_one_of(name, "TYPE ELEMTYPE"))
         return offer_elem_types(found, STR(""));
+    if (str_is(name, "RULE"))
+        return offer_rules(found);
+    if (str_is(str_from(param->name), "--target"))
+        return offer_each(found, STR(""), "onnxruntime tensorrt");
     if (str_is(name, "THEME"))
         return offer_embedded(found, embedded_themes);
     if (str_starts_with(name, STR("ID")))

@@ -41,7 +41,6 @@ static void apply_settings(const Settings *settings)
 
 static void take_survey(Editor *editor)
 {
-    progress_begin(editor);
     Status status = survey_take(&editor->survey, &editor->job, editor->document);
     if (status == STATUS_CANCELLED)
         editor_say(editor, ROLE_WARNING, "checking was cancelled; ':check' runs it again");
@@ -56,10 +55,13 @@ static void notice_changes(Editor *editor)
                                       editor->settings.revision, terminal_width()};
     bool model_changed = now.serial != old.serial || now.saved_serial != old.saved_serial;
     editor->stamp = now;
+    progress_begin(editor);
     if (now.settings != old.settings)
         apply_settings(&editor->settings);
     if (model_changed)
         take_survey(editor);
+    else if (editor->survey.checked) /* An edit that was refused or only tried has unsettled them. */
+        editor_report(editor, facts_update(document->facts, &editor->job));
     if (model_changed || now.settings != old.settings || now.width != old.width)
         for (size_t i = 0; i < editor->depth; i++)
             editor->views[i].stale = true;

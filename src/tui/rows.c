@@ -212,12 +212,14 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
     int name_x = pen->x + columns.op, operands_x = name_x + columns.name;
     pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
                 (pen->end - pen->x) / 2);
-    name_x = max_int(name_x, pen->x + 1);
+    if (name_x <= pen->x) {
+        name_x = pen->x + 1;
+        operands_x = max_int(operands_x, name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP);
+    }
     int shape_x =
         min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
-    if (operands_x < name_x + LEAST_NAME + GAP)
-        operands_x = name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP;
+    
     int name_end = min_int(operands_x - GAP, shape_x - 1);
     pen_fill(pen, blank, " ", name_x);
     pen_squeeze(pen, override, shortened_name(editor, index, texts, name_end - name_x),

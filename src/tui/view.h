@@ -46,7 +46,8 @@ struct View {
     size_t drawn_top; /* and from which row. */
     Arena arena;    /* For what outlives a rebuild: */
     Page page;      /* a pager's text, */
-    SpotList spots; /* or a picker's choices. */
+    SpotList spots; /* a picker's choices, */
+    Str expanded; /* or the kind of problem that is listed in full. */
 };
 
 extern const ViewClass graph_view, detail_view, picker_view, pager_view, keys_view, summary_view,

@@ -183,6 +183,8 @@ def test_completion(tmp_path):
             ("optype op:Relu Sigm\t", "optype op:Relu Sigmoid"),
             ("merge my\t\t", "merge 'my files/other.onnx'"),
             ("nodes /attn/k/\t\t\t", "nodes /attn/k/Transpose"),
+            ("rewrite fuse-group\t", "rewrite fuse-group-norm"),
+            ("explain stale\t", "explain stale-shape"),
             ("theme high\t", "theme high-contrast"),
         ]:
             terminal.type(f":{typed}")

@@ -7,7 +7,7 @@
 #include "shape/why.h"
 #include "tui/plumbing.h"
 
-enum { LABEL_WIDTH = 8, WIDEST_NAME = 64, LEAST_TYPE = 14, NOTE_WIDTH = 25 };
+enum { LABEL_WIDTH = 9, OUTPUT_SUFFIX = sizeof "_output_0", LEAST_TYPE = 14, NOTE_WIDTH = 25 };
 enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
 
 typedef struct {
@@ -64,6 +64,13 @@ static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str 
     return LISTING_ADD(detail->listing, {label}, {detail->editor->pane_active ? text : without_prefix(detail, text), ROLE_TEXT, CELL_NAME}, {type}, {note});
 }
 
+/* "0 X" or "→ Y", without a formal name that would not fit. */
+static Str label_of(const Detail *detail, Str lead, const Formal *formal)
+{
+    Str label = str_format(detail->arena, "%.*s %s", STR_ARG(lead), formal ? formal->name : "");
+    return detail->editor->pane_active || text_width(label) <= LABEL_WIDTH ? label : lead;
+}
+
 /* Until the pane is entered, the inputs that the row shows as operands come last. */
 static void add_inputs(const Detail *detail, const Node *node, const Schema *schema, bool late)
 {
@@ -73,7 +80,7 @@ static void add_inputs(const Detail *detail, const Node *node, const Schema *sch
         if (late != (!detail->editor->pane_active && (!value || plumbing_has_value(plumbing, value))))
             continue;
         const Formal *formal = schema ? schema_input(schema, i) : NULL;
-        Str label = str_format(detail->arena, "%zu %s", i, formal ? formal->name : "");
+        Str label = label_of(detail, str_format(detail->arena, "%zu", i), formal);
         Entry *entry =
             value ? add_line(detail, label, value->name, phrase_shape(detail->phrasing, value),
                              describe_origin(detail, value))
@@ -98,7 +105,7 @@ static void add_outputs(const Detail *detail, const Node *node, const Schema *sc
         const Value *value = node->outputs.items[i];
         const Formal *formal = schema ? schema_output(schema, i) : NULL;
         if (value)
-            add_value(detail, str_format(detail->arena, "→ %s", formal ? formal->name : ""), value,
+            add_value(detail, label_of(detail, STR("→"), formal), value,
                       count_uses(detail->arena, value));
     }
 }
@@ -223,7 +230,7 @@ static void hold_columns_still(Detail *detail)
 {
     int room = detail->listing->width - LABEL_WIDTH - NOTE_WIDTH;
     int type = min_int(max_int(detail->editor->explorer.columns.shape, LEAST_TYPE), room * 3 / 5);
-    detail->name_width = min_int(room - type, WIDEST_NAME);
+    detail->name_width = min_int(room - type, detail->editor->explorer.columns.name + OUTPUT_SUFFIX);
     int widths[] = {LABEL_WIDTH, detail->name_width, type, NOTE_WIDTH};
     if (!detail->editor->pane_active && room > 0)
         detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
