@@ -60,7 +60,8 @@ static void notice_changes(Editor *editor)
         apply_settings(&editor->settings);
     if (model_changed)
         take_survey(editor);
-    else if (editor->survey.checked) /* An edit that was refused or only tried has unsettled them. */
+    else if (editor->survey
+                 .checked) /* An edit that was refused or only tried has unsettled them. */
         editor_report(editor, facts_update(document->facts, &editor->job));
     if (model_changed || now.settings != old.settings || now.width != old.width)
         for (size_t i = 0; i < editor->depth; i++)

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, LEAST_VIEW_LINES = 4, FOOTER_LINES = 2 };
-enum { LINES_PER_PANE_LINE = 6, MOST_PANE_LINES = 12 };
+enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 4, MOST_PANE_LINES = 12 };
 
 static void draw_too_small(Arena *arena)
 {
@@ -87,25 +87,28 @@ static void draw_pane(Editor *editor, int y, int height)
                    : STR("");
     Pen pen = pen_on_line(y);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? "── " : "");
-    pen_squeeze(&pen, editor->pane_active ? ROLE_HEADING : ROLE_TEXT, pane->title, pen.end - pen.x - text_width(more) - 4);
+    pen_squeeze(&pen, editor->pane_active ? ROLE_HEADING : ROLE_TEXT, pane->title,
+                pen.end - pen.x - text_width(more) - 4);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? " " : "");
     pen_fill(&pen, ROLE_BORDER, "─", pen.end - text_width(more) - 2);
     pen_write(&pen, ROLE_BORDER, more);
     pen_fill(&pen, ROLE_BORDER, "─", pen.end);
 }
 
-/* The height does not follow the row's details, so that the view above holds still. */
+/* The height follows the details only where they matter, so that the view above holds still. */
 static int pane_lines(Editor *editor, int room)
 {
     const ViewClass *front = editor_front_view(editor)->class;
     int chosen = editor->settings.options[OPTION_DETAIL_LINES];
-    int lines = chosen ? chosen : min_int(max_int(room / LINES_PER_PANE_LINE, 2), MOST_PANE_LINES);
+    int lines = chosen ? chosen
+                       : min_int(max_int((room - LINES_BEFORE_PANE) / LINES_PER_PANE_LINE, 2),
+                                 MOST_PANE_LINES);
     if (!front->describe)
         return 0;
     if (editor->depth > 1)
         lines = max_int(lines, room / 3);
-    if (editor->pane_active || editor->preview.line.size)
-        lines = max_int(lines, min_int((int)(editor->pane.count & INT16_MAX), room / 2));
+    size_t wanted = editor->pane_active ? editor->pane.count : editor->pane.urgent_count;
+    lines = max_int(lines, wanted < (size_t)room / 2 ? (int)wanted : room / 2);
     return max_int(min_int(lines, room - LEAST_VIEW_LINES - 1), editor->pane_active);
 }
 

@@ -93,7 +93,7 @@ void listing_finish(Listing *listing)
         int *widths = NEW_ARRAY(&listing->arena, int, count);
         if (!widths)
             return;
-        
+
         for (; end < listing->entries.count && entries[end].count == count; end++) {
             entries[end].widths = listing->fixed_widths ? listing->fixed_widths : widths;
             for (size_t i = 0; i < count; i++)

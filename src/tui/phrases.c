@@ -173,7 +173,8 @@ static void add_attributes(Buffer *out, const Node *node, const Schema *schema)
 {
     for (size_t i = 0; i < node->attributes.count && i < ITEM_LIMIT; i++) {
         const Attribute *attribute = node->attributes.items[i];
-        if (attr_type_item(attribute->type) != ATTR_GRAPH && !goes_without_saying(node, schema, attribute)) {
+        if (attr_type_item(attribute->type) != ATTR_GRAPH &&
+            !goes_without_saying(node, schema, attribute)) {
             add_word(out, "", attribute->name);
             buffer_add_char(out, '=');
             buffer_add(out, phrase_attribute(out->arena, node, attribute, true));
@@ -233,7 +234,7 @@ static void add_node_operands(Buffer *out, Phrasing phrasing, const Outline *out
             add_word(out, "", phrase_tensor(phrasing, input));
         has_tensor |= elements.size == 0;
     }
-    
+
     Str constant =
         node_is(node, "Constant") ? phrase_elements(phrasing, node_output(node, 0)) : STR("");
     if (constant.size)

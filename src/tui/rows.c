@@ -7,7 +7,14 @@
 #include "tui/lanes.h"
 #include "tui/selection.h"
 
-enum { GUTTER = 3, GAP = 2, SAMPLE_SIZE = 300, LEAST_MIDDLE = 26, LEAST_NAME = 8, LEAST_OPERANDS = 6 };
+enum {
+    GUTTER = 3,
+    GAP = 2,
+    SAMPLE_SIZE = 300,
+    LEAST_MIDDLE = 26,
+    LEAST_NAME = 8,
+    LEAST_OPERANDS = 6
+};
 
 #define COMPUTE_OPERATORS                                                                          \
     "Conv ConvTranspose MatMul Gemm Einsum Attention MultiHeadAttention GroupQueryAttention LSTM " \
@@ -169,7 +176,8 @@ static size_t shared_size(const Outline *outline, size_t index, Str name)
         Str prefix = prefix_shared(name, neighbour);
         if (!str_contains(name, STR("/")) && str_split(name, '_', &word, &rest) && rest.size)
             prefix = str_slice(name, 0, word.size + 1);
-        if (prefix.size > shared && str_starts_with(neighbour, prefix) && !str_ends_with(prefix, STR(".")))
+        if (prefix.size > shared && str_starts_with(neighbour, prefix) &&
+            !str_ends_with(prefix, STR(".")))
             shared = prefix.size;
     }
     return shared;
@@ -190,7 +198,8 @@ static Str shortened_name(Editor *editor, size_t index, Texts texts, int width)
         dropped = prefix.size;
     if (!repeats_op || text_width(str_slice(name, dropped, name.size)) <= width)
         return str_slice(name, dropped, name.size);
-    Str layer = str_slice(name, dropped, last - 1), number = str_slice(name, last + op.size, name.size);
+    Str layer = str_slice(name, dropped, last - 1),
+        number = str_slice(name, last + op.size, name.size);
     Str both = str_format(&editor->job.scratch, "%.*s/…%.*s", STR_ARG(layer), STR_ARG(number));
     return text_width(both) <= width ? both : layer;
 }
@@ -214,19 +223,21 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
                 (pen->end - pen->x) / 2);
     if (name_x <= pen->x) {
         name_x = pen->x + 1;
-        operands_x = max_int(operands_x, name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP);
+        operands_x = max_int(
+            operands_x, name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP);
     }
     int shape_x =
         min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
-    
+
     int name_end = min_int(operands_x - GAP, shape_x - 1);
     pen_fill(pen, blank, " ", name_x);
     pen_squeeze(pen, override, shortened_name(editor, index, texts, name_end - name_x),
                 name_end - name_x);
     pen_fill(pen, blank, " ", name_end);
     Pen operands = {pen->y, operands_x, shape_x - 1, pen->match};
-    if (operands.end - operands.x >= min_int(LEAST_OPERANDS, text_width(texts.parts[PART_OPERANDS])))
+    if (operands.end - operands.x >=
+        min_int(LEAST_OPERANDS, text_width(texts.parts[PART_OPERANDS])))
         pen_write(&operands, tail ? tail : ROLE_OPERAND, texts.parts[PART_OPERANDS]);
     pen->x = max_int(shape_x, pen->x);
     pen_squeeze(pen, tail ? tail : shape_role(editor, row), texts.parts[PART_SHAPE], pen->end);
@@ -241,7 +252,7 @@ void rows_draw(Editor *editor, const View *view, size_t index, Pen *pen)
     lanes_draw(outline, (uint32_t)index, (uint32_t)view->cursor, pen);
     draw_texts(editor, index,
                is_current                         ? ROLE_CURSOR
-               : is_going(editor, row) ? ROLE_MUTED
+               : is_going(editor, row)            ? ROLE_MUTED
                : selection_has_row(editor, index) ? ROLE_SELECTED
                                                   : ROLE_TEXT,
                pen);

@@ -42,12 +42,13 @@ struct View {
     Str title;
     bool stale; /* It must be built again. */
     size_t count, cursor, top;
-    int y, height; /* Where it was last drawn, */
-    size_t drawn_top; /* and from which row. */
-    Arena arena;    /* For what outlives a rebuild: */
-    Page page;      /* a pager's text, */
-    SpotList spots; /* a picker's choices, */
-    Str expanded; /* or the kind of problem that is listed in full. */
+    size_t urgent_count; /* The first rows of a pane, which it grows to show. */
+    int y, height;       /* Where it was last drawn, */
+    size_t drawn_top;    /* and from which row. */
+    Arena arena;         /* For what outlives a rebuild: */
+    Page page;           /* a pager's text, */
+    SpotList spots;      /* a picker's choices, */
+    Str expanded;        /* or the kind of problem that is listed in full. */
 };
 
 extern const ViewClass graph_view, detail_view, picker_view, pager_view, keys_view, summary_view,

@@ -188,9 +188,9 @@ def test_completion(tmp_path):
             ("theme high\t", "theme high-contrast"),
         ]:
             terminal.type(f":{typed}")
-            assert eventually(lambda line=f":{completed}": terminal.screen().endswith(line + "\n")), (
-                terminal.screen()
-            )
+            assert eventually(
+                lambda line=f":{completed}": terminal.screen().endswith(line + "\n")
+            ), terminal.screen()
             terminal.press("C-c")
 
 

@@ -2,7 +2,9 @@
 
 import re
 
+import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
 from harness import ROOT, assert_equivalent, call, validate
@@ -37,7 +39,7 @@ LESSONS = {
         ("c; <Enter>", "u", "h; c; <Enter>"),
         (":rename value pixels dots", "u", "u"),
         ("/deconv; a; output_shape=17,17; <Enter>", "u", "a; output_shape=16,16; <Enter>"),
-        (":delete op:ScaleAndTranslate", "u", ":lower"),
+        (":delete op:ScaleAndTranslate", "u", ":opset 18; :lower"),
     ],
     "opset": [
         ("j", "", "j"),
@@ -69,9 +71,13 @@ goal nodes op:Tanh 1
 """
 
 
-def model_of(name):
+def text_of(name):
     (path,) = (ROOT / "src" / "tui" / "lessons").glob(f"?-{name}.lesson")
-    return onnx.parser.parse_model(re.search(r"^model\n(.*?)^step", path.read_text(), re.M | re.S)[1])
+    return path.read_text()
+
+
+def model_of(name):
+    return onnx.parser.parse_model(re.search(r"^model\n(.*?)^step", text_of(name), re.M | re.S)[1])
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -132,3 +138,28 @@ def test_a_malformed_lesson_is_reported_with_its_line(old, new, message, tmp_pat
     done = call("--lesson", tmp_path / "bad.lesson")
     assert done.returncode == 2
     assert f"bad.lesson: {message}" in done.stderr
+
+
+def test_the_manuals_example_can_be_played(tmp_path):
+    page = (ROOT / "man" / "onnxed-lessons.5").read_text()
+    (tmp_path / "own.lesson").write_text(re.search(r"EXAMPLES\n.nf\n(.*)\n.fi", page, re.S)[1])
+    with Terminal(tmp_path, "--lesson", "own.lesson") as terminal:
+        play(terminal, ":optype op:Relu LeakyRelu; j; a; alpha=0.2; <Enter>")
+        terminal.expect("Lesson complete", "torch.nn.LeakyReLU")
+
+
+@pytest.mark.parametrize(
+    ("name", "feeds", "message"),
+    [
+        ("basics", {"input.1": (1, 2, 8, 8), "image": (1,)}, "Invalid input name: image"),
+        ("python-op", {}, "encoding:ScaledL2(-1) is not a registered function/op"),
+        ("blocked-shapes", {}, "No Op registered for ScaleAndTranslate with domain_version of 13"),
+        ("custom-domain", {}, "my_ops:FurthestSampling(-1) is not a registered function/op"),
+        ("dynamic-batch", {"image": (8, 2, 4, 4)}, "Got invalid dimensions for input: image"),
+    ],
+)
+def test_the_error_that_a_lesson_quotes_is_the_runtimes_own(name, feeds, message):
+    assert message in text_of(name)
+    with pytest.raises(Exception, match=re.escape(message)):
+        session = onnxruntime.InferenceSession(model_of(name).SerializeToString())
+        session.run(None, {key: np.zeros(shape, np.float32) for key, shape in feeds.items()})

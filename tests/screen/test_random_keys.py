@@ -52,7 +52,9 @@ def test_random_keys_and_resizes(model, tmp_path):
             while left > 0 and terminal.process.poll() is None:
                 left -= 1
                 if rng.random() < 0.1:
-                    terminal.resize(rng.choice([1, 39, 40, 55, 80, 200]), rng.choice([1, 10, 13, 24, 60]))
+                    terminal.resize(
+                        rng.choice([1, 39, 40, 55, 80, 200]), rng.choice([1, 10, 13, 24, 60])
+                    )
                 terminal.send("".join(gesture(rng)))
                 terminal.drain()
             terminal.send("\x03\x03:q!\r")

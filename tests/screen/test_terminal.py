@@ -40,7 +40,11 @@ def test_scrolling_is_cheap_and_idling_is_free(theme, tmp_path):
     ("env", "wanted", "unwanted"),
     [
         ({}, {b"38"}, set()),
-        ({"NO_COLOR": "1"}, {b"7"}, {b"%d" % code for code in [*range(30, 39), *range(40, 49), 96]}),
+        (
+            {"NO_COLOR": "1"},
+            {b"7"},
+            {b"%d" % code for code in [*range(30, 39), *range(40, 49), 96]},
+        ),
         ({"TERM": "xterm"}, {b"36", b"7"}, {b"38", b"48", b"96"}),
     ],
 )

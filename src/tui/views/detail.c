@@ -16,7 +16,7 @@ typedef struct {
     Arena *arena;
     Phrasing phrasing;
     size_t limit; /* Of inputs, outputs or attributes. */
-int name_width;
+    int name_width;
 } Detail;
 
 static void make_editable(const Detail *detail, Entry *entry, Str line, Str suggestion)
@@ -38,8 +38,7 @@ static Str count_uses(Arena *arena, const Value *value)
 static Str describe_origin(const Detail *detail, const Value *value)
 {
     Str elements = phrase_elements(detail->phrasing, value);
-    Str origin = value->producer
-                     ? value->producer->kind->op
+    Str origin = value->producer      ? value->producer->kind->op
                  : value->initializer ? (value_is_constant(value) ? STR("weight") : STR("default"))
                  : value->input       ? STR("input")
                                       : STR("undefined");
@@ -61,7 +60,10 @@ static Str without_prefix(const Detail *detail, Str name)
 
 static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str note)
 {
-    return LISTING_ADD(detail->listing, {label}, {detail->editor->pane_active ? text : without_prefix(detail, text), ROLE_TEXT, CELL_NAME}, {type}, {note});
+    return LISTING_ADD(
+        detail->listing, {label},
+        {detail->editor->pane_active ? text : without_prefix(detail, text), ROLE_TEXT, CELL_NAME},
+        {type}, {note});
 }
 
 /* "0 X" or "→ Y", without a formal name that would not fit. */
@@ -77,7 +79,8 @@ static void add_inputs(const Detail *detail, const Node *node, const Schema *sch
     const IdSet *plumbing = &detail->editor->explorer.outline.plumbing;
     for (size_t i = 0; i < node->inputs.count && i < detail->limit; i++) {
         Value *value = node->inputs.items[i].value;
-        if (late != (!detail->editor->pane_active && (!value || plumbing_has_value(plumbing, value))))
+        if (late !=
+            (!detail->editor->pane_active && (!value || plumbing_has_value(plumbing, value))))
             continue;
         const Formal *formal = schema ? schema_input(schema, i) : NULL;
         Str label = label_of(detail, str_format(detail->arena, "%zu", i), formal);
@@ -230,7 +233,8 @@ static void hold_columns_still(Detail *detail)
 {
     int room = detail->listing->width - LABEL_WIDTH - NOTE_WIDTH;
     int type = min_int(max_int(detail->editor->explorer.columns.shape, LEAST_TYPE), room * 3 / 5);
-    detail->name_width = min_int(room - type, detail->editor->explorer.columns.name + OUTPUT_SUFFIX);
+    detail->name_width =
+        min_int(room - type, detail->editor->explorer.columns.name + OUTPUT_SUFFIX);
     int widths[] = {LABEL_WIDTH, detail->name_width, type, NOTE_WIDTH};
     if (!detail->editor->pane_active && room > 0)
         detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
@@ -250,6 +254,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
     if (editor->preview.line.size > 0) {
         pane->title = str_format(detail.arena, "After  :%s", editor->preview.line.data);
         listing_add_page(listing, &editor->preview.page);
+        pane->urgent_count = listing->entries.count;
         return STATUS_OK;
     }
     hold_columns_still(&detail);
@@ -258,6 +263,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
                           problem->message);
     else
         add_reason(&detail, spot_value(row->last ? spot_of_node(row->last) : row->spot));
+    pane->urgent_count = problem ? listing->entries.count : 0;
     if (row_is_fold(row))
         describe_fold(&detail, row, pane);
     else if (row->last)

@@ -45,7 +45,8 @@ static void add_item(Listing *listing, Item item)
     Entry *entry = LISTING_ADD(
         listing, {str_from(severity_name(problem->severity)), severity_roles[problem->severity]},
         {str_from(problem->id)},
-        {item.others ? str_format(&listing->arena, "▸ and %zu more", item.others) : problem->message,
+        {item.others ? str_format(&listing->arena, "▸ and %zu more", item.others)
+                     : problem->message,
          item.others ? ROLE_FOLD : ROLE_TEXT});
     entry->item = COPY_ARRAY(&listing->arena, &item, 1);
     if (!item.others)
@@ -102,7 +103,8 @@ static Status describe(Editor *editor, const View *view, View *pane)
         listing_add_prose(listing, ROLE_TEXT, item->problem.message);
     if (item->fix.size > 0)
         listing_add_prose(listing, ROLE_KEY,
-                          str_format(&listing->arena, "%s %s  :%s", editor_key_for(editor, "problem fix").data,
+                          str_format(&listing->arena, "%s %s  :%s",
+                                     editor_key_for(editor, "problem fix").data,
                                      item->is_guess ? "offers" : "runs", item->fix.data));
     return STATUS_OK;
 }

@@ -98,7 +98,9 @@ static void add_cost_table(Listing *listing, const char *heading, Str caveat, Co
     add_cost(listing, STR("all"), total, STR(""));
     for (size_t i = 0; i < costs.count; i++) {
         const Cost *cost = &costs.items[i];
-        add_cost(listing, cost->name.size ? cost->name : STR("others"), cost, share_bar(arena, cost, total))->line = cost->name;
+        add_cost(listing, cost->name.size ? cost->name : STR("others"), cost,
+                 share_bar(arena, cost, total))
+            ->line = cost->name;
     }
 }
 
