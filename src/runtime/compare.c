@@ -24,17 +24,18 @@ static double scale_of(const Tensor *tensor)
     return sum > 0 ? sqrt(sum / (double)counted) : NO_SCALE;
 }
 
-static double default_rtol(ElemType elem)
+static double default_rtol(ElemType elem, bool through_halves)
 {
     if (!elem_is_float(elem))
         return 0;
-    return elem_bits(elem) <= 16 ? HALF_RTOL : FULL_RTOL;
+    return elem_bits(elem) <= 16 || through_halves ? HALF_RTOL : FULL_RTOL;
 }
 
 static Tolerance with_defaults(Tolerance tolerance, const Tensor *actual, const Tensor *expected)
 {
     if (tolerance.rtol < 0)
-        tolerance.rtol = fmax(default_rtol(actual->elem), default_rtol(expected->elem));
+        tolerance.rtol = fmax(default_rtol(actual->elem, tolerance.through_halves),
+                              default_rtol(expected->elem, tolerance.through_halves));
     if (tolerance.atol < 0)
         tolerance.atol = tolerance.rtol * scale_of(expected);
     return tolerance;

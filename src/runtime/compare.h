@@ -5,11 +5,12 @@
 #include "runtime/datum.h"
 
 /* An element agrees if |actual - expected| <= atol + rtol * |expected|. A negative figure asks for
- * the default. Then integers must be equal; rtol is 1e-4, or 1e-2 where either side has 16 bits or
+ * the default. Then integers must be equal; rtol is 1e-4, or 1e-2 for results of 16 bits or
  * fewer; and atol is rtol times the root mean square of the expected elements, so that it suits
  * results of any magnitude. NaN agrees with NaN. */
 typedef struct {
     double rtol, atol;
+    bool through_halves; /* The results were computed in 16 bits, whatever their own type. */
 } Tolerance;
 
 typedef struct {

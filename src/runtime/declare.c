@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const Script *script;
     Feeder *first;
+    bool named;
     Feeder second;
     LIST(Sighting) sightings;
 } Declarer;
@@ -30,6 +31,19 @@ static Status note(Declarer *declarer, Value *value, const Datum *datum)
         return STATUS_OK;
     return PUSH(declarer->script->edit->scratch, &declarer->sightings,
                 ((Sighting){value, datum, datum}));
+}
+
+/* An input without a shape could only be fed because the user gave its data. */
+static Status note_shapeless_inputs(Declarer *declarer)
+{
+    Feeder *feeder = declarer->first;
+    ValueArray inputs = feeder->model->main->inputs;
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Datum *datum = pointer_map_get(&feeder->data, inputs.items[i]);
+        if (datum && !fact_is_typed(facts_of(feeder->facts, inputs.items[i])))
+            TRY(note(declarer, inputs.items[i], datum));
+    }
+    return STATUS_OK;
 }
 
 static int compare_sightings(const void *a, const void *b)
@@ -62,7 +76,7 @@ static Status look_again(Declarer *declarer, const RunOptions *options)
     TRY(status);
     for (size_t i = 0; i < values.count; i++)
         declarer->sightings.items[i].second = &data[i];
-    if (options->arrays.count && first->sizes.items.count)
+    if (options->arrays.count)
         job_notice(job, "sizes that come from --input were not varied, and are declared as seen");
     return STATUS_OK;
 }
@@ -91,12 +105,13 @@ static bool fill_axes(const Declarer *declarer, const Sighting *sighting, const 
     bool ranked = (size_t)fact->rank == first.count, learned = !ranked;
     const Type *known = fact_type(&job->scratch, fact);
     for (size_t i = 0; i < first.count; i++) {
-        if (known && ranked && dim_is_exact(fact->dims[i])) {
+        bool from_data = ranked && dim_cause(fact->dims[i]).kind == CAUSE_DATA;
+        if (known && ranked && (dim_is_exact(fact->dims[i]) || (from_data && !declarer->named))) {
             axes[i] = known->axes[i];
         } else if (first.items[i] == second.items[i]) {
             axes[i] = (Axis){AXIS_SIZE, first.items[i]};
             learned = true;
-            if (ranked && dim_cause(fact->dims[i]).kind == CAUSE_DATA)
+            if (from_data)
                 job_notice(job, "axis %zu of '%.*s' depends on data, and is declared as seen: %lld",
                            i, STR_ARG(sighting->value->name), (long long)first.items[i]);
         } else {
@@ -132,12 +147,14 @@ static Status declare(Declarer *declarer, const Sighting *sighting, size_t *decl
 }
 
 Status declare_probed(const Script *script, Feeder *feeder, const RunOptions *options,
-                      ValueList values, const Datum *data, size_t *declared)
+                      ValueList values, const Datum *data, bool named, size_t *declared)
 {
-    Declarer declarer = {script, feeder};
+    Declarer declarer = {script, feeder, named};
     *declared = 0;
     for (size_t i = 0; i < values.count; i++)
         TRY(note(&declarer, values.items[i], &data[i]));
+    if (!named)
+        TRY(note_shapeless_inputs(&declarer));
     if (!declarer.sightings.count)
         return STATUS_OK;
     SORT(declarer.sightings, compare_sightings);

@@ -99,14 +99,22 @@ static Str dims_option(Arena *arena, const Sizes *sizes)
     return buffer_str(&text);
 }
 
-/* A node's name keeps two faults apart, and an index that came from random data does not. */
+/* The node and the wording keep two faults apart. Numbers and what stands in brackets do not, since
+ * they tell of the data and of the node's neighbours. */
 static Str signature_of(Arena *arena, const Fault *fault)
 {
     Buffer text = {.arena = arena};
     buffer_format(&text, "%d %u ", (int)fault->kind, fault->node ? fault->node->id : 0);
-    for (size_t i = 0; i < fault->detail.size; i++)
-        if (!strchr("-0123456789", fault->detail.data[i]))
-            buffer_add_char(&text, fault->detail.data[i]);
+    size_t depth = 0;
+    for (size_t i = 0; i < fault->detail.size; i++) {
+        char letter = fault->detail.data[i];
+        if (letter == '(' || letter == '{')
+            depth++;
+        else if (depth && (letter == ')' || letter == '}'))
+            depth--;
+        else if (!depth && !strchr("-0123456789", letter))
+            buffer_add_char(&text, letter);
+    }
     return buffer_str(&text);
 }
 

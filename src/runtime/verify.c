@@ -26,6 +26,16 @@ static Status judge(Job *job, Value *value, const Datum *actual, const Datum *ex
     return PUSH(&job->scratch, &verdict->compared, result);
 }
 
+static bool computes_in_halves(const Feeder *feeder)
+{
+    EACH_MODEL_NODE (node, feeder->model) {
+        ElemType elem = facts_of(feeder->facts, node_output(node, 0))->elem;
+        if (elem == ELEM_FLOAT16 || elem == ELEM_BFLOAT16)
+            return true;
+    }
+    return false;
+}
+
 Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, ValueList values,
                              ArrayList expected, Tolerance tolerance, Verdict *verdict)
 {
@@ -36,6 +46,7 @@ Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, Valu
         trial.whole = trial.whole && value_output(values.items[i]);
     TrialResult result;
     TRY(feeder_run(feeder, trial, &result));
+    tolerance.through_halves = computes_in_halves(feeder);
     for (size_t i = 0; i < values.count; i++) {
         Datum array = datum_of(expected.items[i].tensor);
         TRY(judge(feeder->job, values.items[i], &result.outputs[i], &array, tolerance, verdict));
@@ -122,6 +133,7 @@ static Status compare_outputs(Duet *duet, ValueList outputs, Tolerance tolerance
     TRY(duet_run_theirs(duet, scratch, outputs, &theirs, fault));
     bool whole = outputs.count == duet->ours.model->main->outputs.count;
     TRY(duet_run_ours(duet, scratch, outputs, whole, &ours));
+    tolerance.through_halves = computes_in_halves(&duet->ours) || computes_in_halves(&duet->theirs);
     *verdict = (Verdict){.max_abs_error = verdict->max_abs_error};
     for (size_t i = 0; i < outputs.count; i++)
         TRY(judge(duet->job, outputs.items[i], &ours[i], &theirs[i], tolerance, verdict));

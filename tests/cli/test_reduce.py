@@ -30,6 +30,13 @@ def test_an_unknown_operator_is_isolated(tmp_path):
     assert [node.op_type for node in saved.graph.node] == ["ScaledL2"]
 
 
+def test_an_output_that_nothing_describes_gets_a_type_that_lets_it_be_saved(tmp_path):
+    path = write_model(tmp_path, amid_others("b = Bogus(a)"))
+    (output,) = edit(path, tmp_path / "out.onnx", "reduce").graph.output
+    assert output.name == "b" and output.type.tensor_type.HasField("shape")
+    assert "Bogus" in refusal(tmp_path / "out.onnx", "run")["message"]
+
+
 def test_a_crash_is_traced_to_its_node(tmp_path, custom_ops):
     path = write_model(tmp_path, amid_others("b = test.Crash(a)"))
     assert reduced(path, f"--custom-ops {custom_ops}") == {"test.Crash": 1}

@@ -37,6 +37,7 @@ def first_difference(path, *commands, **options):
         "const s 'float[4] {4, 3, 2, 1}'",
         "cast x y double",
         "precision float16",
+        "precision float16 --keep-io",
     ],
 )
 def test_edits_that_keep_the_numbers_pass(tmp_path, edits):

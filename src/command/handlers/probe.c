@@ -8,7 +8,7 @@ static Status apply(Call *call, const Script *script, Feeder *feeder, const RunO
                     ValueList values, const Datum *data)
 {
     size_t declared;
-    TRY(declare_probed(script, feeder, options, values, data, &declared));
+    TRY(declare_probed(script, feeder, options, values, data, arg_given(call, "VALUE"), &declared));
     record_add_int(call->reply, "declared", (int64_t)declared);
     if (declared)
         call_summarize(call, "declared %s", call_count(call, declared, "type"));
@@ -54,7 +54,8 @@ static const Command commands[] = {
      "branch is taken. Stored shapes and the runtime's optimisations play no part.\n\n"
      "--apply declares what inference does not know, through `type` commands, which is what the "
      "history keeps. It runs a second time with other sizes and numbers: a size that follows a "
-     "symbol of the inputs becomes that symbol, and one that changes in another way stays open.",
+     "symbol of the inputs becomes that symbol, and one that changes in another way stays open. "
+     "So does one that depends on data, unless VALUE names it.",
      "probe op:Relu",
      PARAMS({"VALUE", PARAM_VALUES, ARITY_ANY, NULL, "the values to look at"},
             {"--apply", PARAM_FLAG, ARITY_ONE, NULL, "declare the shapes"}, PARAMS_OF_RUNNING,

@@ -91,7 +91,7 @@ static Status verify(Call *call)
         return FAIL(call->job, STATUS_USAGE,
                     "compare with OTHER or with --expect, not both at once");
     RunOptions options;
-    Tolerance tolerance;
+    Tolerance tolerance = {0};
     TRY(read_tolerance(call, "--rtol", &tolerance.rtol));
     TRY(read_tolerance(call, "--atol", &tolerance.atol));
     TRY(running_options(call, &options));
@@ -126,7 +126,8 @@ static const Command commands[] = {
      "both ways. Where outputs differ, it names the earliest value on the way to them that does. A "
      "difference stops a batch run, so `-c verify -o OUT` saves only a model that passed.\n\n"
      "An element agrees if it is within ATOL + RTOL * |expected|. Unless given, RTOL is 1e-4, or "
-     "1e-2 for 16-bit results and 0 for integers, and ATOL is RTOL times the root mean square of "
+     "1e-2 where a model computes in 16 bits, and 0 for integers, and ATOL is RTOL times the root "
+     "mean square of "
      "the expected tensor. NaN agrees with NaN.",
      "verify",
      PARAMS(
