@@ -35,10 +35,8 @@ API_OBJECTS = $(filter $(BUILD)/src/api/%,$(LIB_OBJECTS))
 APP_OBJECTS = $(APP_SOURCES:%.c=$(BUILD)/%.o) \
               $(patsubst %,$(BUILD)/gen/embedded_%.o,themes lessons defaults program)
 
-.PHONY: all libraries clean help
-all: $(BUILD)/onnxed ## build the program
-
-libraries: $(BUILD)/libonnxed.a $(BUILD)/libonnxed.so
+.PHONY: all manuals clean help
+all: $(BUILD)/onnxed $(BUILD)/libonnxed.a $(BUILD)/libonnxed.so ## build the program and libraries
 
 # The library with its internal symbols still visible, for the program and the unit tests.
 $(BUILD)/engine.a: $(LIB_OBJECTS)
@@ -78,6 +76,9 @@ $(BUILD)/gen/%.pb-c.c: proto/%.proto
 $(BUILD)/gen/embedded_%.c: src/base/embed.sh $$(EMBED_$$*)
 	@mkdir -p $(@D)
 	sh $< $* $(sort $(EMBED_$*)) > $@
+
+manuals: $(BUILD)/onnxed ## rewrite the two manual pages that come from the program's tables
+	for page in commands pitfalls; do $< --manual $$page > man/onnxed-$$page.7 || exit; done
 
 clean: ## remove all that was built
 	rm -rf $(BUILD)

@@ -14,7 +14,7 @@ installed_page = '$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $1))/$1'
 LDCONFIG = $(if $(DESTDIR),,$(if $(filter /usr/%,$(LIBDIR)),-ldconfig))
 
 .PHONY: install uninstall dist deb portable
-install: all libraries ## install under PREFIX (/usr/local), staged in DESTDIR if given
+install: all ## install under PREFIX (/usr/local), staged in DESTDIR if given
 	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(BUILD)/onnxed
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libonnxed.a
 	install -m 644 $(BUILD)/$(SONAME) '$(DESTDIR)$(LIBDIR)/libonnxed.so.$(VERSION)'
@@ -48,7 +48,7 @@ dist: ## write build/onnxed-VERSION.tar.gz
 	tar -czf $(BUILD)/onnxed-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 	    --exclude=__pycache__ --transform='s,^,onnxed-$(VERSION)/,S' $(DIST_FILES)
 
-deb: all libraries ## write build/onnxed_VERSION_ARCH.deb
+deb: all ## write build/onnxed_VERSION_ARCH.deb
 	rm -rf $(BUILD)/deb
 	+$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/onnxed PREFIX=/usr \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)

@@ -26,7 +26,7 @@ PYTEST = ONNXED_BUILD=$(abspath $(BUILD)) PYTHONPYCACHEPREFIX=$(abspath $(BUILD)
 .PHONY: test unit unit-plain sanitize
 test: ## install what is missing, build, and run all the tests
 	$(PACKAGES) build test
-	+@$(PARALLEL) all libraries $(VENV)/installed
+	+@$(PARALLEL) all $(VENV)/installed
 	+@$(PARALLEL) sanitize $(OLD_RUNTIME)
 	+@$(PARALLEL) unit
 	$(PYTEST)
