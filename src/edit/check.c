@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { NODES_PER_PROGRESS_REPORT = 8192 };
+enum { NODES_PER_PROGRESS_REPORT = 8192, SUBGRAPH_DEPTH_LIMIT = 32 };
 
 void checker_note_status(Checker *checker, Status status)
 {
@@ -126,21 +126,25 @@ static Status mark_namesakes(Checker *checker)
 }
 
 /* A graph goes before its subgraphs, and they go before its siblings, so that names are looked up
- * in the right scopes. The loader limits the depth. */
-static Status check_graph(Checker *checker, Job *job, Graph *graph, size_t *done)
+ * in the right scopes. */
+static Status check_graph(Checker *checker, Job *job, Graph *graph, int depth)
 {
     GraphList subgraphs = {0};
+    if (depth == SUBGRAPH_DEPTH_LIMIT + 1)
+        NODE_ERROR(checker, graph->owner, "nested-too-deeply",
+                   "other programs cannot read subgraphs more than %d deep", SUBGRAPH_DEPTH_LIMIT);
     check_values(checker, graph);
     EACH_NODE (node, graph) {
         check_node(checker, node);
         Graph *subgraph = NULL;
         for (size_t i = 0; (subgraph = node_subgraph(node, i)); i++)
             TRY(PUSH(checker->arena, &subgraphs, subgraph));
-        if (++*done % NODES_PER_PROGRESS_REPORT == 0)
-            TRY(job_progress(job, "checking", *done, checker->model->nodes_by_id.count));
+        if (++checker->nodes_done % NODES_PER_PROGRESS_REPORT == 0)
+            TRY(job_progress(job, "checking", checker->nodes_done,
+                             checker->model->nodes_by_id.count));
     }
     for (size_t i = 0; i < subgraphs.count; i++)
-        TRY(check_graph(checker, job, subgraphs.items[i], done));
+        TRY(check_graph(checker, job, subgraphs.items[i], depth + 1));
     return checker->status;
 }
 
@@ -162,10 +166,9 @@ Status check_model(Job *job, Model *model, Facts *facts, ProblemList *problems)
     TRY(mark_namesakes(&checker));
     check_header(&checker);
     check_functions(&checker);
-    size_t done = 0;
-    TRY(check_graph(&checker, job, model->main, &done));
+    TRY(check_graph(&checker, job, model->main, 0));
     for (size_t i = 0; i < model->functions.count; i++)
-        TRY(check_graph(&checker, job, model->functions.items[i]->body, &done));
+        TRY(check_graph(&checker, job, model->functions.items[i]->body, 0));
     return arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 

@@ -66,7 +66,7 @@ def all_trials() -> list[Trial]:
         warnings.simplefilter("ignore")
         from onnx.backend.test.case.node import collect_testcases
 
-        cases = collect_testcases(None)
+        cases: list[Any] = collect_testcases(None)
     trials = []
     for case in cases:
         if re.search("_expanded|bernoulli", case.name) or set(opsets(case.model)) != {""}:
@@ -114,8 +114,8 @@ def judge_numbers(trial: Trial, converted: onnx.ModelProto) -> str:
         return "unjudged"
     if trial.matches(reference, trial.expected):
         return "converted"
-    before = run_reference(trial.model, trial.feeds)
-    return "wrong: by the reference" if trial.matches(before, trial.expected) else "unjudged"
+    original = run_reference(trial.model, trial.feeds)
+    return "wrong: by the reference" if trial.matches(original, trial.expected) else "unjudged"
 
 
 def judge(trial: Trial, opset: int, folder: Path) -> str:

@@ -130,6 +130,18 @@ def test_signature_makes_a_plugin_no_error(tmp_path):
     assert [problem["id"] for problem in reply["problems"]] == ["custom-op"]
 
 
+@pytest.mark.parametrize("depth", [32, 33])
+def test_depth_of_subgraphs(depth, tmp_path):
+    body = f"y{depth} = Abs(x)"
+    for level in range(depth, 0, -1):
+        inner = f"then_branch = t () => (y{level}) {{ {body} }}"
+        body = f"y{level - 1} = If <{inner}, else_branch = e () => (n) {{ n = Neg(x) }}> (c)"
+    source, target = tmp_path / "in.onnxtxt", tmp_path / "out.onnx"
+    source.write_text(header() + graph(body, "float[2] x, bool c", "float[2] y0"))
+    ask(source, f"save {target}")
+    assert bool(errors(target)) == bool(runtime_complaint(target)) == (depth > 32)
+
+
 def test_name_that_is_not_utf8(tmp_path):
     path = write_model(tmp_path, graph("QQ = Relu(x) y = Neg(QQ)"))
     path.write_bytes(path.read_bytes().replace(b"QQ", b"Q\xff"))

@@ -16,6 +16,7 @@ typedef struct {
     Arena *arena;
     ProblemList *problems;
     Status status;
+    size_t nodes_done;
     SchemaCache schemas;
     /* Only what shares its name with something else in the model is looked up. */
     IdSet namesake_values, namesake_nodes;

@@ -95,7 +95,7 @@ static bool output_can_convert(PrecisionPlan *plan, const Node *node, size_t ind
         return true;
     const Schema *schema = schema_of(plan, node);
     const Formal *formal = schema ? schema_output(schema, index) : NULL;
-    if (!allows_target(plan, formal))
+    if (!formal || !allows_target(plan, formal))
         return false;
     for (size_t i = 0; formal->parameter != 0 && i < schema->input_count; i++)
         if (schema_input(schema, i)->parameter == formal->parameter)
