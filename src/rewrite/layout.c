@@ -101,11 +101,11 @@ static const char *obstacle(const Value *value, const Type *type)
 
 Status layout_convert(Edit *edit, Value *value, Layout layout)
 {
+    TRY(facts_update(edit->facts, edit->job));
+    const Fact *fact = facts_of(edit->facts, value);
     const Type *type = value_stored_type(value);
-    if (!type || type->rank == RANK_UNKNOWN) {
-        TRY(facts_update(edit->facts, edit->job));
-        type = fact_type(edit->arena, facts_of(edit->facts, value));
-    }
+    if (!type || type->rank == RANK_UNKNOWN || (value->producer && fact_is_static(fact)))
+        type = fact_type(edit->arena, fact);
     const char *reason = obstacle(value, type);
     if (reason)
         return FAIL(edit->job, STATUS_REFUSED, "cannot change the layout of '%.*s': %s",

@@ -1,5 +1,6 @@
 """Opset conversion: the onnx package's operator cases, and the changes that they do not reach."""
 
+import os
 from collections import Counter
 
 import numpy as np
@@ -21,16 +22,28 @@ from harness import (
 )
 from opset_trials import all_trials, judge
 
-NEWEST_IN_RUNTIME = 28
+# The runtime's newest opset comes last. Each has the least share of cases that must convert.
+SHARES = {11: 0.55, 13: 0.6, 18: 0.7, 28: 0.85}
 
 
-@pytest.mark.parametrize(("opset", "share"), [(11, 0), (13, 0), (18, 0), (NEWEST_IN_RUNTIME, 0)])
-def test_operator_cases_convert_or_are_refused(opset, share, tmp_path):
-    verdicts = {trial.name: judge(trial, opset, tmp_path) for trial in all_trials()}
+def trials_for(opset):
+    """Each operator's first cases, and a quarter of its others. ONNXED_ALL_CASES takes them all."""
+    seen = Counter()
+    for trial in all_trials():
+        op = trial.model.graph.node[-1].op_type
+        seen[op] += 1
+        in_turn = seen[op] % len(SHARES) == list(SHARES).index(opset)
+        if seen[op] == 1 or in_turn or "ONNXED_ALL_CASES" in os.environ:
+            yield trial
+
+
+@pytest.mark.parametrize("opset", SHARES)
+def test_operator_cases_convert_or_are_refused(opset, tmp_path):
+    verdicts = {trial.name: judge(trial, opset, tmp_path) for trial in trials_for(opset)}
     assert {name: text for name, text in verdicts.items() if text.startswith("wrong")} == {}
     counts = Counter(text.split(":")[0] for text in verdicts.values())
-    print(opset, dict(counts))
-    assert counts["converted"] >= share * len(verdicts)
+    print(f"opset {opset}: {dict(counts)}")
+    assert counts["converted"] >= SHARES[opset] * len(verdicts)
 
 
 def model(opset, inputs, outputs, body, values=""):
@@ -60,6 +73,10 @@ CHANGES = {
     "pad axes": (
         unary(18, "y = Pad(x, p, v, a)", "int64[2] p = {1,2}, float v = {4}, int64[1] a = {-2}"),
         [7, 13],
+    ),
+    "pad wraps": (
+        unary(19, 'y = Pad <mode = "wrap"> (x, p)', "int64[8] p = {3,0,7,0, 0,0,1,2}"),
+        [11, 18],
     ),
     "slice": (unary(7, "y = Slice <starts = [1], ends = [-1], axes = [2]> (x)"), [10, 21]),
     "upsample": (unary(7, "y = Upsample <scales = [1.0, 1.0, 1.5, 2.0]> (x)"), [9, 10, 11, 19]),

@@ -285,6 +285,36 @@ static void pad_axes_down(Conversion *c)
     convert_keep_inputs(c, PAD_AXES);
 }
 
+/* Wrapping around reads each padded axis at its places modulo its size. */
+static void pad_wrap_down(Conversion *c)
+{
+    if (!convert_mode_is(c, "mode", "constant", "wrap"))
+        return;
+    pad_axes_down(c);
+    IntList pads = convert_need_ints(c, PAD_PADS, "pads");
+    size_t rank = pads.count / 2;
+    Value *result = convert_input(c, 0);
+    for (size_t axis = 0; axis < rank; axis++) {
+        int64_t start = 0;
+        if (pads.items[axis] < 0 || pads.items[rank + axis] < 0)
+            convert_refuse(c, "negative pads that wrap around need opset 19");
+        else
+            start = -pads.items[axis];
+        if (start == 0 && pads.items[rank + axis] == 0)
+            continue;
+        Value *size = build_squeeze(&c->b, build_size(&c->b, result, (int64_t)axis), INTS(0));
+        Value *first = build_int(&c->b, start);
+        Value *end = BUILD(&c->b, "Add", size, build_int(&c->b, pads.items[rank + axis]));
+        Value *places = BUILD(&c->b, "Range", first, end, build_int(&c->b, 1));
+        result = build_value(&c->b, "Gather", VALUES(result, BUILD(&c->b, "Mod", places, size)),
+                             ATTRIBUTES(attribute_int(c->arena, "axis", (int64_t)axis)));
+    }
+    if (result == convert_input(c, 0))
+        convert_unset(c, "mode");
+    else
+        convert_replace(c, VALUES(result));
+}
+
 const Step resize_steps[] = {
     {9, "Upsample", upsample_up, upsample_down},
     {10, "Resize Upsample", upsample_to_resize, resize_to_upsample},
@@ -294,6 +324,7 @@ const Step resize_steps[] = {
     {16, "RoiAlign", roi_align_up, roi_align_down},
     {18, "Pad", NULL, pad_axes_down},
     {18, "Resize", NULL, resize_axes_down},
+    {19, "Pad", NULL, pad_wrap_down},
     {20, "GridSample", grid_sample_up, grid_sample_down},
     {0},
 };

@@ -204,6 +204,7 @@ void convert_deliver(Conversion *c, Intercept intercept, Value *result)
 
 void convert_replace(Conversion *c, ValueList results)
 {
+    convert_keep_outputs(c, results.count);
     release_inputs(c, 0, c->node->inputs.count);
     for (size_t i = 0; i < results.count; i++) {
         Value *output = node_output(c->node, i);

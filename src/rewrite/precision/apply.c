@@ -67,6 +67,15 @@ static Status decide(Converter *converter, Value *value, RetypingList *list)
     return PUSH(edit->scratch, list, change);
 }
 
+/* A Slice means the same by any bound that is beyond its axis. */
+static bool only_bounds_slices(const Value *value)
+{
+    EACH_USE (use, value)
+        if (!node_is(use->node, "Slice") || use_index(use) == 0)
+            return false;
+    return true;
+}
+
 static Status convert_tensor(Converter *converter, const Value *value, const Tensor **tensor)
 {
     Edit *edit = converter->plan.edit;
@@ -75,7 +84,7 @@ static Status convert_tensor(Converter *converter, const Value *value, const Ten
         precision_convert_tensor(edit, *tensor, converter->plan.target, tensor, &clamped);
     if (status == STATUS_IO)
         job_add_context(edit->job, "cannot convert '%.*s'", STR_ARG(value->name));
-    if (clamped && converter->clamped++ == 0)
+    if (clamped && !only_bounds_slices(value) && converter->clamped++ == 0)
         converter->first_clamped = value->name;
     return status;
 }
@@ -253,7 +262,7 @@ Status precision_convert(Edit *edit, const PrecisionRequest *request, PrecisionR
         if (model_value(edit->model, id))
             TRY(decide(&converter, model_value(edit->model, id), &changes));
     TRY(apply(&converter, changes));
-    if (converter.clamped > 0 && request->target != ELEM_INT32)
+    if (converter.clamped > 0)
         job_notice(edit->job, "constants clamped to the range of %s: %zu, such as '%.*s'",
                    elem_name(request->target), converter.clamped, STR_ARG(converter.first_clamped));
     return STATUS_OK;
