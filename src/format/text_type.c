@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "format/limits.h"
 #include "format/text.h"
+#include "format/text_opaque.h"
 #include "format/text_syntax.h"
 
 static const char containers[] = "seq map optional sparse_tensor opaque";
@@ -95,14 +96,6 @@ static Status read_inner(Lexer *lexer, Type *type)
     return STATUS_OK;
 }
 
-static Status read_opaque(Lexer *lexer, Type *type)
-{
-    type->kind = TYPE_OPAQUE;
-    while (lex_at_name(lexer) || lex_at(lexer, ".") || lex_at(lexer, ","))
-        lex_advance(lexer);
-    return STATUS_OK;
-}
-
 /* What stands between the parentheses of seq(...) and the like. */
 static Status read_container(Lexer *lexer, Str word, Type **type)
 {
@@ -114,7 +107,7 @@ static Status read_container(Lexer *lexer, Str word, Type **type)
     NEED(*type = NEW(lexer->arena, Type));
     (*type)->rank = RANK_UNKNOWN;
     if (str_is(word, "opaque"))
-        return read_opaque(lexer, *type);
+        return text_read_opaque(lexer, *type);
     if (str_is(word, "map")) {
         (*type)->kind = TYPE_MAP;
         TRY(read_elem(lexer, &(*type)->elem));

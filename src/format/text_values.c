@@ -3,6 +3,7 @@
 
 #include "format/payload.h"
 #include "format/text_encoding.h"
+#include "format/text_opaque.h"
 
 #include <inttypes.h>
 
@@ -42,21 +43,26 @@ void text_put_properties(const TextWriter *writer, PropertyList properties)
     buffer_add_char(writer->out, ']');
 }
 
-void text_put_type(const TextWriter *writer, const Type *type)
+static void put_container(const TextWriter *writer, const Type *type)
 {
-    /* The notation has no "?" for an unknown type: it leaves the place empty. */
-    if (!type || type->kind == TYPE_UNKNOWN)
-        return;
     if (type->kind == TYPE_MAP)
         buffer_format(writer->out, "map(%s, ", elem_name(type->elem));
-    else if (type->kind == TYPE_SEQUENCE || type->kind == TYPE_OPTIONAL)
+    else
         buffer_add_text(writer->out, type->kind == TYPE_SEQUENCE ? "seq(" : "optional(");
-    else {
-        type_write(writer->out, type);
-        return;
-    }
     text_put_type(writer, type->inner);
     buffer_add_char(writer->out, ')');
+}
+
+/* The notation has no "?" for an unknown type: it leaves the place empty. */
+void text_put_type(const TextWriter *writer, const Type *type)
+{
+    TypeKind kind = type ? type->kind : TYPE_UNKNOWN;
+    if (kind == TYPE_TENSOR || kind == TYPE_SPARSE_TENSOR)
+        type_write(writer->out, type);
+    else if (kind == TYPE_OPAQUE)
+        text_put_opaque(writer->out, &writer->job->scratch, type);
+    else if (kind != TYPE_UNKNOWN)
+        put_container(writer, type);
 }
 
 typedef struct {

@@ -29,7 +29,8 @@ EVERYTHING = r"""
   metadata_props: ["k" : "v", "two words" : ""]
 >
 "main graph" (float[N,"a b",?,3] "in.1", seq(float[]) s, map(int64, string[2]) m,
-              optional(seq(int32)) o, sparse_tensor(float[2]) p, bool c, float[2] d = {1, 2})
+              optional(seq(int32)) o, sparse_tensor(float[2]) p, bool c,
+              opaque(a.b, Thing) q, float[2] d = {1, 2})
   => (float[N] y, untyped)
   <int64[0] none = {}, string[2] words = {"a", "b\"c"}, double half = {-1e-300}, float[1] t>
 {
