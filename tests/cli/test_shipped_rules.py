@@ -9,6 +9,7 @@ An initializer written as {} gets random numbers, which are positive if it is na
 
 from __future__ import annotations
 
+import json
 import re
 import zlib
 from collections import Counter
@@ -98,8 +99,8 @@ def assert_same_on_empty_batch(path: Path, wanted: onnx.ModelProto) -> None:
 
 
 def test_every_rule_has_both_kinds_of_case():
-    listed = call("-c", "rules").stdout.splitlines()
-    rules = {line.split()[0] for line in listed}
+    listed = json.loads(call("--json", "-c", "rules").stdout)["rules"]
+    rules = {rule["name"] for rule in listed}
     assert len(rules) > 40
     for kind in ("fires", "misses"):
         assert {case.rule for case in read_cases() if case.kind == kind} == rules
@@ -131,3 +132,9 @@ def test_near_miss_does_not_fire(case, tmp_path):
     error = refusal(write_model(tmp_path, case.model()), f"rewrite {case.rule}")
     assert error["code"] == "refused" and "nothing matches" in error["message"]
     assert case.words in error["message"]
+
+
+def test_removing_quantization_says_once_that_numbers_change(tmp_path):
+    case = next(case for case in read_cases() if case.rule == "remove-qdq")
+    done = call(write_model(tmp_path, case.model()), "-c", "rewrite remove-qdq")
+    assert done.stderr.count("differ by the quantization error") == 1

@@ -96,16 +96,31 @@ static Status run_rules(Call *call)
     return status;
 }
 
+/* A rule with two purposes is listed under the first. */
+static void render_group(Page *page, const Record *rules, const char *purpose, const char *heading)
+{
+    if (page->lines.count)
+        page_blank(page);
+    page_line(page, LINE_HEADING, "%s", heading);
+    EACH_RECORD (rule, rules) {
+        const Record *first = record_first(record_get(rule, "for"));
+        Str about = record_text(rule, "about");
+        if (str_is(first ? first->text : STR(""), purpose))
+            PAGE_ROW(page, record_text(rule, "name"),
+                     about.size ? about : record_text(rule, "file"));
+    }
+}
+
 static void render_rules(Page *page, const Record *reply)
 {
+    const Record *rules = record_get(reply, "rules");
     if (record_get(reply, "text"))
         page_text(page, record_text(reply, "text"));
-    EACH_RECORD (rule, record_get(reply, "rules")) {
-        const Record *purpose = record_first(record_get(rule, "for"));
-        Str about = record_text(rule, "about");
-        PAGE_ROW(page, record_text(rule, "name"), purpose ? purpose->text : STR(""),
-                 about.size ? about : record_text(rule, "file"));
-    }
+    if (!rules)
+        return;
+    render_group(page, rules, "", "Applied only by name");
+    render_group(page, rules, "simplify", "Applied by simplify");
+    render_group(page, rules, "lower", "Applied by lower");
 }
 
 static void add_log(Call *call, const char *key, RewriteLog log)
@@ -141,6 +156,7 @@ static void render_rewrite(Page *page, const Record *reply)
 {
     if (!record_int(reply, "dry_run"))
         return;
+    page_line(page, LINE_HEADING, "Would rewrite");
     EACH_RECORD (match, record_get(reply, "matches"))
         PAGE_ROW(page, record_text(match, "rule"), record_text(match, "node"));
 }

@@ -30,7 +30,7 @@ typedef struct {
     size_t first_new;
     size_t applied;
     bool merges; /* This sweep is for the clauses that have siblings. */
-    Str place; /* The node of the opened model that the present rewrites started from. */
+    Str place;   /* The node of the opened model that the present rewrites started from. */
 } Driver;
 
 static unsigned generation_of(const Driver *driver, const Node *node)

@@ -76,9 +76,9 @@ static bool is_set(const Choice *choice, Str name)
 
 static Status emit_rest(Scope *scope, const Choice *choice, AttributeList *attributes)
 {
-    Term rest = choice->rest ? scope->variables[choice->rest->index] : ABSENT;
-    if (!term_is_present(rest))
+    if (!choice->rest || !term_is_present(scope->variables[choice->rest->index]))
         return STATUS_OK;
+    Term rest = scope->variables[choice->rest->index];
     if (rest.kind != TERM_ATTRIBUTES)
         return FAIL(scope->job, STATUS_REFUSED,
                     "@%.*s does not stand for a node's other attributes",

@@ -221,6 +221,14 @@ static Status commit(const Replacement *replacement, NodeList *added)
     return STATUS_OK;
 }
 
+static void tell_note(Job *job, const Rewrite *rewrite)
+{
+    for (size_t i = 0; i < job->notices.count; i++)
+        if (str_ends_with(job->notices.items[i], rewrite->note))
+            return;
+    job_notice(job, "%.*s: %.*s", STR_ARG(rewrite->name), STR_ARG(rewrite->note));
+}
+
 Status rewriter_apply(Rewriter *rewriter, Match *match, NodeList *added, bool *applied)
 {
     Edit *edit = rewriter->edit;
@@ -236,6 +244,8 @@ Status rewriter_apply(Rewriter *rewriter, Match *match, NodeList *added, bool *a
     } else {
         TRY(status);
         TRY(commit(&replacement, added));
+        if (match->clause->rewrite->note.size)
+            tell_note(edit->job, match->clause->rewrite);
     }
     return facts_update(edit->facts, edit->job);
 }

@@ -72,6 +72,7 @@ enum { PURPOSE_SIMPLIFY = 1, PURPOSE_LOWER = 2 };
 typedef struct Rewrite {
     Str name;
     Str about;
+    Str note;   /* What the user must be told when it applies. */
     Str source; /* The file that it came from; empty if it is shipped. */
     Str text;   /* All of it, once its clauses are read. */
     unsigned purposes;

@@ -60,12 +60,15 @@ Status syntax_read_heading(Lexer *lexer, Rewrite **result)
     for (;;) {
         if (lex_accept(lexer, "about"))
             TRY(lex_string(lexer, &rewrite->about));
+        else if (lex_accept(lexer, "note"))
+            TRY(lex_string(lexer, &rewrite->note));
         else if (lex_accept(lexer, "for"))
             TRY(read_purposes(lexer, &rewrite->purposes));
         else
             break;
     }
     rewrite->about = str_copy(lexer->arena, rewrite->about);
+    rewrite->note = str_copy(lexer->arena, rewrite->note);
     rewrite->body = *lexer;
     return lexer->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
