@@ -3,6 +3,7 @@
 #ifndef ONNXED_REWRITE_RULES_H
 #define ONNXED_REWRITE_RULES_H
 
+#include "base/map.h"
 #include "graph/change.h"
 
 typedef struct RuleSet RuleSet;
@@ -48,8 +49,9 @@ typedef LIST(RewriteEntry) RewriteLog;
 MUST_CHECK Status rules_apply(Edit *edit, RuleSet *rules, const RewriteRequest *request,
                               RewriteLog *log);
 
-/* Applies the rules marked `for simplify` throughout the model until none matches. */
-MUST_CHECK Status rules_simplify(Edit *edit, RuleSet *rules, size_t *applied);
+/* Applies the rules marked `for simplify` throughout the model until none matches. Nodes whose
+ * ids are in `spared`, which may be NULL, are left alone. */
+MUST_CHECK Status rules_simplify(Edit *edit, RuleSet *rules, const IdSet *spared, size_t *applied);
 
 typedef struct {
     Node *node;

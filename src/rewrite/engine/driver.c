@@ -23,6 +23,7 @@ typedef struct {
     const ClauseIndex *index;
     const RewriteRequest *request; /* NULL for simplify. */
     RewriteLog *log;               /* May be NULL. */
+    const IdSet *spared;           /* May be NULL. */
     IdSet within;
     Miss miss;
     NodeList pending;
@@ -79,6 +80,14 @@ static Status apply(Driver *driver, Match *match, bool *applied)
     return driver->log ? PUSH(scratch, driver->log, entry) : STATUS_OK;
 }
 
+static bool touches_spared(const Driver *driver, const Match *match)
+{
+    for (size_t i = 0; driver->spared && i < match->node_count; i++)
+        if (id_set_has(driver->spared, match->nodes[i]->id))
+            return true;
+    return false;
+}
+
 /* Finds the first clause from `*next` on that matches at `node`. */
 static Status find(Driver *driver, Node *node, const Node *through, size_t *next, Match *match,
                    bool *found)
@@ -99,6 +108,7 @@ static Status find(Driver *driver, Node *node, const Node *through, size_t *next
         *match = attempt;
         match->clause = clause;
         TRY(match_clause(match, found));
+        *found = *found && !touches_spared(driver, match);
     }
     return STATUS_OK;
 }
@@ -181,16 +191,19 @@ static Status drive(Driver *driver)
 
 static Status run_simplify(Rewriter *rewriter, void *user)
 {
-    Driver driver = {rewriter, rewriter->edit};
-    TRY(library_index_purpose(driver.edit->job, rewriter->rules, PURPOSE_SIMPLIFY, &driver.index));
-    TRY(drive(&driver));
-    *(size_t *)user = driver.applied;
-    return STATUS_OK;
+    Driver *driver = user;
+    driver->rewriter = rewriter;
+    TRY(library_index_purpose(driver->edit->job, rewriter->rules, PURPOSE_SIMPLIFY,
+                              &driver->index));
+    return drive(driver);
 }
 
-Status rules_simplify(Edit *edit, RuleSet *rules, size_t *applied)
+Status rules_simplify(Edit *edit, RuleSet *rules, const IdSet *spared, size_t *applied)
 {
-    return rewriter_run(edit, rules, run_simplify, applied);
+    Driver driver = {.edit = edit, .spared = spared};
+    TRY(rewriter_run(edit, rules, run_simplify, &driver));
+    *applied = driver.applied;
+    return STATUS_OK;
 }
 
 static Status refuse_without_match(const Driver *driver)

@@ -138,7 +138,7 @@ static Status run_round(Pass *pass, RuleSet *rules)
     pass->changes = 0;
     TRY(tidy(pass));
     if (!pass->changes)
-        TRY(rules_simplify(pass->edit, rules, &pass->changes));
+        TRY(rules_simplify(pass->edit, rules, NULL, &pass->changes));
     if (!pass->changes)
         TRY(sweep(pass, rebuild_sizes));
     return STATUS_OK;
