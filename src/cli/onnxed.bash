@@ -22,7 +22,7 @@ _onnxed() {
         _onnxed_files "$word"
     elif [[ $previous == --lesson ]]; then
         _onnxed_words "$word" "$("$program" --lesson 2>/dev/null |
-            sed -n 's/^  *\([a-z][a-z-]*\)  .*/\1/p')"
+            sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p')"
     elif [[ $word == -* ]]; then
         _onnxed_words "$word" "$("$program" $tool --help 2>/dev/null | grep '^  -' |
             grep -oE ' --?[a-z][a-z_-]*' | sort -u)"

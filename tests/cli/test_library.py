@@ -1,5 +1,7 @@
 """libonnxed as a client sees it: its symbols, what it links, and the example."""
 
+import json
+import os
 import subprocess
 
 import onnx
@@ -57,3 +59,16 @@ def test_the_example_cuts_a_model(tmp_path, libraries):
     )
     validate(tmp_path / "out.onnx")
     assert operators(onnx.load(tmp_path / "out.onnx")) == {"Conv": 2, "Relu": 1}
+
+
+def test_a_client_runs_models_through_the_program_on_its_path(tmp_path):
+    source, program = ROOT / "tests/library/exec.c", tmp_path / "exec"
+    output_of("cc", f"-I{ROOT}/include", "-o", program, source, SHARED, f"-Wl,-rpath,{BUILD}")
+
+    def reply_with(path):
+        command = [program, MODELS / "groupnorm_11.onnx", "verify"]
+        env = os.environ | {"PATH": str(path)}
+        return json.loads(subprocess.run(command, capture_output=True, env=env).stdout)
+
+    assert reply_with(BUILD)["equal"]
+    assert "must be on PATH" in reply_with(tmp_path)["error"]["message"]
