@@ -18,7 +18,8 @@ packages: ## install the system packages that building needs
 
 run: ## install what is missing, build, and open the demo or MODEL=path
 	$(PACKAGES) build
-	+@$(PARALLEL) $(BUILD)/onnxed
+	+@$(PARALLEL) --question $(BUILD)/onnxed || echo 'Building $(BUILD)/onnxed'
+	+@$(PARALLEL) --silent $(BUILD)/onnxed
 	+@[ -n "$$ONNXED_ORT" ] || $(PARALLEL) --silent $(RUNTIME) 2>$(BUILD)/onnxruntime.log || \
 	    echo "ONNX Runtime could not be fetched ($(BUILD)/onnxruntime.log says why)." \
 	         "Only run, probe, verify and reduce need it."

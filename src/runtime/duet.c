@@ -164,7 +164,8 @@ static Status run_theirs_in(Duet *duet, Trial trial, ValueList values, const Gra
     Status status = feeder_run(&duet->theirs, trial, &result);
     *fault = result.fault;
     if (fault->kind != FAULT_NONE)
-        job_add_context(duet->job, "in %s", duet->their_side.name);
+        job_add_context(duet->job, "%s does not run, so compare with another model or --expect",
+                        duet->their_side.name);
     TRY(status);
     for (size_t i = 0; i < trial.wanted.count; i++)
         *(Datum *)pointer_map_get(&places, trial.wanted.items[i]) = result.outputs[i];

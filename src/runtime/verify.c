@@ -196,7 +196,7 @@ Status verify_against_model(Job *job, Side model, const Model *original, Side re
     Status status = compare_outputs(&duet, outputs, tolerance, verdict, &fault);
     if (fault.kind == FAULT_NONE)
         return status;
-    job_notice(job, "compared with the boolean inputs false only, since with true: %s",
+    job_notice(job, "compared with the boolean inputs false only, since with true %s",
                job->message);
     return STATUS_OK;
 }
