@@ -92,7 +92,9 @@ def batches(symbolic: bool) -> list[Batch]:
     """The inputs are constants; if `symbolic`, those of rank 2 and up have symbols for sizes."""
     groups = defaultdict(list)
     for case in all_cases():
-        groups[tuple((entry.domain, entry.version) for entry in case.model.opset_import)].append(case)
+        groups[tuple((entry.domain, entry.version) for entry in case.model.opset_import)].append(
+            case
+        )
     found = []
     for imports, cases in groups.items():
         opsets = [onnx.helper.make_opsetid(*entry) for entry in imports]

@@ -57,12 +57,16 @@ def test_folding_gives_the_expected_outputs(tmp_path):
     folded, wrong = set(), []
     for batch in batches(symbolic=False):
         target = tmp_path / "out.onnx"
-        done = call(write_model(tmp_path, batch.model), "-c", "simplify", "-c", f"save {target} --force")
+        done = call(
+            write_model(tmp_path, batch.model), "-c", "simplify", "-c", f"save {target} --force"
+        )
         assert done.returncode == 0, done.stderr
         for tensor in onnx.load(target).graph.initializer:
             if tensor.name in batch.expected:
                 folded.add(batch.operator[tensor.name])
-                if not same_numbers(onnx.numpy_helper.to_array(tensor), batch.expected[tensor.name]):
+                if not same_numbers(
+                    onnx.numpy_helper.to_array(tensor), batch.expected[tensor.name]
+                ):
                     wrong.append(tensor.name)
     assert wrong == []
     assert set(FOLDED.split()) - folded == set()

@@ -175,7 +175,7 @@ BROKEN = [
     ("float[5] x", "int64[1] k = {6}", "y, y1 = TopK(x, k)", "6 5"),
     ("float[1,3,8] x, float[4,2,3] w", "", "y = Conv(x, w)", "channels"),
     ("float[1,2,2] x, float[4,2,3] w", "", "y = Conv(x, w)", "too small"),
-    ("float[1,2,8] x, float[4,2,3] w", "", "y = Conv<strides = [0]>(x, w)", "strides"),
+    ("float[1,2,8] x, float[4,2,3] w", "", "y = Conv<strides = [1, 1]>(x, w)", "strides"),
     ("float[1,2,8] x", "", "y = MaxPool<kernel_shape = [2, 2]>(x)", "kernel_shape"),
     ("float[2,3] x", "float[1] s = {2}", "y = Resize(x, , s)", "scales"),
     ("float[2,3] x", "", 'y = Einsum<equation = "ij->k">(x)', "no input"),

@@ -109,6 +109,13 @@ static Status rebuild_sizes(Pass *pass, NodeList nodes)
     return STATUS_OK;
 }
 
+static Status apply_rules(Pass *pass, NodeList nodes)
+{
+    IdSet spared = {.arena = pass->arena};
+    TRY(find_oscillator_feeders(pass, nodes, &spared));
+    return rules_simplify(pass->edit, pass->rules, &spared, &pass->changes);
+}
+
 static Status sweep(Pass *pass, Status (*visit)(Pass *pass, NodeList nodes))
 {
     NodeList nodes;
@@ -133,18 +140,18 @@ static Status tidy(Pass *pass)
 
 /* Each stage waits until the earlier ones have settled. Rules match only tidy graphs, and new size
  * arithmetic reads values that a fusion might have removed. */
-static Status run_round(Pass *pass, RuleSet *rules)
+static Status run_round(Pass *pass)
 {
     pass->changes = 0;
     TRY(tidy(pass));
     if (!pass->changes)
-        TRY(rules_simplify(pass->edit, rules, NULL, &pass->changes));
+        TRY(sweep(pass, apply_rules));
     if (!pass->changes)
         TRY(sweep(pass, rebuild_sizes));
     return STATUS_OK;
 }
 
-static Status run_rounds(Pass *pass, RuleSet *rules)
+static Status run_rounds(Pass *pass)
 {
     NodeList nodes;
     TRY(edit_sort(pass->edit, NULL));
@@ -154,7 +161,7 @@ static Status run_rounds(Pass *pass, RuleSet *rules)
     TRY(facts_update(pass->facts, pass->edit->job));
     TRY(pass_find_minimums(pass));
     for (size_t round = 0; round < ROUND_LIMIT; round++) {
-        TRY(run_round(pass, rules));
+        TRY(run_round(pass));
         if (!pass->changes)
             return STATUS_OK;
     }
@@ -166,10 +173,10 @@ static Status run_rounds(Pass *pass, RuleSet *rules)
 Status simplify_model(Edit *edit, RuleSet *rules)
 {
     Arena arena = {0};
-    Pass pass = {.edit = edit, .facts = edit->facts, .arena = &arena};
     RuleSet *shipped = rules ? NULL : rules_new();
     NEED(rules || shipped);
-    Status status = run_rounds(&pass, rules ? rules : shipped);
+    Pass pass = {edit, edit->facts, rules ? rules : shipped, &arena};
+    Status status = run_rounds(&pass);
     if (shipped)
         rules_free(shipped);
     arena_free(&arena);

@@ -9,6 +9,7 @@
 #include "edit/rewire.h"
 #include "graph/query.h"
 #include "rewrite/fold.h"
+#include "rewrite/rules.h"
 #include "shape/rule.h"
 
 #define RESHAPING "Reshape Flatten Squeeze Unsqueeze"
@@ -16,6 +17,7 @@
 typedef struct {
     Edit *edit;
     Facts *facts;
+    RuleSet *rules;
     Arena *arena; /* Emptied after each sweep. */
     size_t changes;
     Map minimums;       /* From a symbol to the least size at which the model can run. */
@@ -66,6 +68,7 @@ extern const NodeRewrite rewrites_noops[], rewrites_reshapes[], rewrites_chains[
 /* Sweeps over the whole model. */
 MUST_CHECK Status merge_duplicate_constants(Pass *pass, NodeList nodes);
 MUST_CHECK Status merge_duplicate_nodes(Pass *pass, NodeList nodes);
+MUST_CHECK Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders);
 MUST_CHECK Status rebuild_size_arithmetic(Pass *pass, Graph *graph);
 
 /* For a node whose output holds the elements of `source` in their order: replaces it by a Squeeze,

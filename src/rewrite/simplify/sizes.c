@@ -169,9 +169,8 @@ static Value *build_single(Sizes *sizes, Dim size)
     const Source *source = find_source(sizes, size);
     if (!source)
         return NULL;
-    bool one_step =
-        source->kind && is_at_hand(sizes, source->left) && is_at_hand(sizes, source->right);
-    if (source->holder && !one_step)
+    bool one_step = is_at_hand(sizes, source->left) && is_at_hand(sizes, source->right);
+    if (!source->kind || (source->holder && !one_step))
         return build_axes(sizes, source->holder, INTS(source->axis));
     Dim operands[] = {source->left, source->right};
     Value *left = sizes_build_vector(sizes, (DimList){&operands[0], 1});

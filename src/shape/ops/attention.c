@@ -87,7 +87,9 @@ static void infer_linear_attention(Rule *rule)
     operand_expect(rule, 1, SHAPE(batch, length, dim_mul(key.dims[HEADS], query.dims[WIDTH])));
     operand_expect(rule, 2, SHAPE(batch, length, ANY));
     operand_expect(rule, 4, SHAPE(batch, length, ANY));
-    operand_expect(rule, 5, SHAPE(batch, length, ANY));
+    Shape rates = SHAPE(batch, length, heads);
+    operand_expect(rule, 5, shape_unknown(3));
+    operand_expect_within(rule, 5, &rates);
     Shape state = operand_expect(rule, 3, SHAPE(batch, heads, key.dims[WIDTH], value.dims[WIDTH]));
     Dim hidden = dim_mul(own_heads ? heads : query.dims[HEADS], value.dims[WIDTH]);
     output_shape(rule, 0, SHAPE(batch, length, hidden));

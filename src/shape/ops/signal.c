@@ -68,8 +68,9 @@ static void infer_window(Rule *rule)
 
 static void infer_mel_weight_matrix(Rule *rule)
 {
-    for (size_t i = 0; i < rule->input_count; i++)
-        operand_expect(rule, i, shape_scalar());
+    operand_expect(rule, 0, shape_scalar());
+    operand_expect(rule, 1, shape_scalar());
+    operands_expect_single(rule, INTS(2, 3, 4));
     Dim mel_bins = operand_size(rule, 0), length = operand_size(rule, 1);
     rule_set_elem(rule, 0, attribute_elem(rule, "output_datatype", ELEM_FLOAT));
     output_shape(rule, 0, SHAPE(one_side(length), mel_bins));

@@ -1,0 +1,48 @@
+/* Finds the nodes that feed an oscillator: the sine of a running sum, as vocoders have. It turns a
+ * difference in the last digit into another waveform, so nothing before it may be fused. */
+#include "rewrite/simplify/pass.h"
+
+static bool carries_reals(const Pass *pass, const Value *value)
+{
+    return value && elem_is_float(facts_of(pass->facts, value)->elem);
+}
+
+static bool reads_marked(const Pass *pass, const Node *node, const IdSet *marked)
+{
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Value *input = node_input(node, i);
+        if (input && input->producer && id_set_has(marked, input->producer->id) &&
+            carries_reals(pass, input))
+            return true;
+    }
+    return false;
+}
+
+static Status mark_producers(Pass *pass, const Node *node, IdSet *marked)
+{
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Value *input = node_input(node, i);
+        if (carries_reals(pass, input) && input->producer)
+            TRY(id_set_add(marked, input->producer->id));
+    }
+    return STATUS_OK;
+}
+
+Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders)
+{
+    IdSet summed = {.arena = pass->arena};
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *node = nodes.items[i];
+        bool follows_sum = reads_marked(pass, node, &summed);
+        /* A sine is bounded, so what follows it is an ordinary signal again. */
+        if (follows_sum && node_is(node, "Sin Cos"))
+            TRY(id_set_add(feeders, node->id));
+        else if (follows_sum || node_is(node, "CumSum"))
+            TRY(id_set_add(&summed, node->id));
+    }
+    for (size_t i = nodes.count; i-- > 0;) {
+        if (id_set_has(feeders, nodes.items[i]->id))
+            TRY(mark_producers(pass, nodes.items[i], feeders));
+    }
+    return STATUS_OK;
+}
