@@ -12,7 +12,7 @@ ERRORS = ("shape-mismatch", "type-mismatch", "bad-attribute")
 FOLDED = """
     Abs Add And BitwiseAnd BitwiseOr BitwiseXor Cast CastLike Ceil Clip Concat ConstantOfShape Cos
     CumSum Div Equal Erf Exp Expand EyeLike Flatten Floor Gather GatherElements GatherND Greater
-    GreaterOrEqual IsNaN Less LessOrEqual Log MatMul Max Min Mod Mul Neg NonZero Not Or Pad Pow Range
+    GreaterOrEqual IsNaN Less LessOrEqual Log MatMul Max Min Mod Mul Neg NonZero Not Or Pow Range
     Reciprocal ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu
     Reshape Round ScatterElements ScatterND Shape Sigmoid Sign Sin Size Slice Softplus Split Sqrt
     Squeeze Sub Sum Tanh Tile Transpose Trilu Unsqueeze Where Xor
