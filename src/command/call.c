@@ -95,7 +95,7 @@ Status call_facts(Call *call, Facts **facts)
 
 Status call_begin_edit(Call *call)
 {
-    if (!call->edit && call->document->read_only)
+    if (!call->edit && call->document->read_only && !arg_given(call, "--dry-run"))
         return FAIL(call->job, STATUS_REFUSED, "the model was opened with --read-only");
     /* What an edit makes stale is judged against the facts from before it. */
     Facts *facts;

@@ -64,7 +64,7 @@ Status call_run_line(Call *call, Str line)
     TRY(prepare(call->shell, call->job, line, &inner, &name));
     if (!inner.command)
         return STATUS_OK;
-    if (inner.command->kind != COMMAND_EDITS)
+    if (inner.command->kind != COMMAND_EDITS || arg_given(&inner, "--dry-run"))
         return FAIL(call->job, STATUS_USAGE, "%s is no editing command", inner.command->name);
 
     inner.edit = call->edit;
@@ -122,7 +122,8 @@ Status shell_preview(Shell *shell, Job *job, Str line, Status (*look)(void *user
 {
     Call call;
     Status status = prepare(shell, job, line, &call, &outcome->name);
-    if (status == STATUS_OK && (!call.command || call.command->kind != COMMAND_EDITS))
+    if (status == STATUS_OK &&
+        (!call.command || call.command->kind != COMMAND_EDITS || arg_given(&call, "--dry-run")))
         status = FAIL(job, STATUS_USAGE, "only an editing command has a preview");
     if (status == STATUS_OK)
         status = perform(&call);
