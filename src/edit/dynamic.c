@@ -92,6 +92,17 @@ static bool notice_condition(const Thaw *thaw, const Node *node)
     return false;
 }
 
+/* A fixed size may be what the model wants, or what it happened to be traced at. */
+static bool resizes_to_fixed_size(const Thaw *thaw, const Node *node)
+{
+    const Fact *data = thaw_fact(thaw, node_input(node, 0));
+    for (int i = 0; node_is(node, "Resize") && i < data->rank; i++)
+        if (!dim_identical(dim_bind(data->dims[i], thaw->traced), data->dims[i]) &&
+            dim_is_constant(fact_dim(thaw_fact(thaw, node_output(node, 0)), i)))
+            return true;
+    return false;
+}
+
 static Status refuse_obstacles(const Thaw *thaw)
 {
     Edit *edit = thaw->edit;
@@ -108,6 +119,9 @@ static Status refuse_obstacles(const Thaw *thaw)
                         STR_ARG(operator_label(edit->scratch, node->kind)),
                         STR_ARG(node_label(edit->scratch, node)), STR_ARG(obstacle));
         is_conditional = is_conditional || notice_condition(thaw, node);
+        if (resizes_to_fixed_size(thaw, node))
+            job_notice(edit->job, "'%.*s' still resizes to a fixed size",
+                       STR_ARG(node_label(edit->scratch, node)));
         if (counts_to_old_size(thaw, node))
             job_notice(
                 edit->job,

@@ -207,10 +207,10 @@ static Status repair_operands(Thaw *thaw, Node *node)
     return STATUS_OK;
 }
 
-/* Whether index tuples take each element of `data`, as it was traced, in order. */
-static bool takes_all_in_order(const Thaw *thaw, const Fact *data, IntList indices)
+/* Whether index tuples take each element of `data`, as it was traced, in order. Each indexes `rank`
+ * axes. */
+static bool takes_all_in_order(const Thaw *thaw, const Fact *data, size_t rank, IntList indices)
 {
-    size_t rank = (size_t)data->rank;
     for (size_t axis = rank, stride = 1; axis--;) {
         int64_t size = 0;
         if (!dim_get(dim_bind(data->dims[axis], thaw->traced), &size) || size < 1)
@@ -233,16 +233,19 @@ static Status repair_gather(Thaw *thaw, Node *node)
     const Tensor *tensor = value_constant(edit->scratch, node_input(node, 1));
     Dim count = fact_size(result);
     IntList indices;
-    if (!tensor || data->rank < 1 || result->rank < 1 || !fact_is_static(result) ||
-        !thaw_was(thaw, fact_size(data), count) || count.offset > MAX_POSITIONS ||
-        tensor_count(tensor) != count.offset * data->rank ||
-        result->rank + node_is(node, "GatherND") != (int)tensor->dims.count)
+    if (!tensor || !fact_is_static(result) || !thaw_was(thaw, fact_size(data), count) ||
+        tensor_count(tensor) > MAX_POSITIONS || node_int(node, "axis", 0) ||
+        node_int(node, "batch_dims", 0))
         return STATUS_OK;
+    int64_t rank =
+        node_is(node, "Gather") ? 1 : fact_dim(thaw_fact(thaw, node_input(node, 1)), -1).offset;
     TRY(payload_ints(edit->job, edit->scratch, tensor, &indices));
-    if (!takes_all_in_order(thaw, data, indices))
+    if (rank < 1 || rank > data->rank || !tensor->dims.count ||
+        !takes_all_in_order(thaw, data, (size_t)rank, indices))
         return STATUS_OK;
     Builder builder = builder_before(edit, node);
-    Value *target = build_ints(&builder, (IntList){tensor->dims.items, (size_t)result->rank});
+    Shape shape = shape_of(result);
+    Value *target = build_sizes(&builder, NULL, &shape);
     TRY(builder.status);
     TRY(node_set_operator(edit, node, (Operator){STR("Reshape"), node->kind->domain}));
     TRY(node_set_attributes(edit, node, NO_ATTRIBUTES));

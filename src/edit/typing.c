@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/suggest.h"
 #include "edit/phrase.h"
+#include "edit/reach.h"
 #include "edit/restate.h"
 #include "graph/query.h"
 #include "shape/stored.h"
@@ -241,26 +242,30 @@ static Status store_value(Edit *edit, Value *value)
 }
 
 /* Exports give STFT a signal of rank 2. Runtimes take it, and so does the checker for as long as it
- * cannot tell the rank, which it loses at a computed Reshape. */
-static Status spare_flat_signal(const Edit *edit, const Node *node, IdSet *spared)
+ * cannot derive the rank from anything upstream. */
+static Status spare_flat_signals(Edit *edit, IdSet *spared)
 {
-    const Value *value = node_input(node, 0);
-    if (!node_is(node, "STFT") || facts_of(edit->facts, value)->rank != 2)
-        return STATUS_OK;
-    while (value && value->producer && !id_set_has(spared, value->id)) {
-        TRY(id_set_add(spared, value->id));
-        value = node_is(value->producer, "Reshape") ? NULL : node_input(value->producer, 0);
+    NodeList sources = {0};
+    NodeList upstream = {0};
+    EACH_NODE_DEEP (node, edit->model->main) {
+        const Value *signal = node_input(node, 0);
+        if (node_is(node, "STFT") && facts_of(edit->facts, signal)->rank == 2 && signal->producer)
+            TRY(PUSH(edit->scratch, &sources, signal->producer));
     }
-    return STATUS_OK;
+    if (!sources.count)
+        return STATUS_OK;
+    job_notice(edit->job, "an STFT reads a signal of rank 2, which the checker refuses once it can "
+                          "tell, so nothing is stored before it; 'simplify' mends that");
+    TRY(reach_ancestors(edit->scratch, sources, &upstream));
+    return nodes_mark(upstream, spared);
 }
 
-static Status collect_values(Edit *edit, const Graph *graph, ValueList *values, IdSet *spared)
+static Status collect_values(Edit *edit, const Graph *graph, ValueList *values)
 {
     EACH_VALUE (value, graph)
         if (!value->producer)
             TRY(PUSH(edit->scratch, values, value));
     EACH_NODE (node, graph) {
-        TRY(spare_flat_signal(edit, node, spared));
         for (size_t i = 0; i < node->outputs.count; i++)
             if (node_output(node, i))
                 TRY(PUSH(edit->scratch, values, node_output(node, i)));
@@ -277,12 +282,15 @@ Status edit_store_facts(Edit *edit, size_t *count)
     TRY(model_collect_graphs(edit->scratch, edit->model, &graphs));
     for (size_t i = 0; i < graphs.count; i++)
         if (!facts_never_runs(edit->facts, graphs.items[i]))
-            TRY(collect_values(edit, graphs.items[i], &values, &spared));
+            TRY(collect_values(edit, graphs.items[i], &values));
+    TRY(spare_flat_signals(edit, &spared));
     *count = 0;
     for (size_t i = 0; i < values.count; i++) {
         Value *value = values.items[i];
         size_t mark = edit_mark(edit);
-        if (value->info || !id_set_has(&spared, value->id))
+        bool is_spared = value->producer && id_set_has(&spared, value->producer->id);
+        if (!is_spared ||
+            stored_is_stale(facts_derived(edit->facts, value), value_stored_type(value)))
             TRY(store_value(edit, value));
         *count += edit_mark(edit) != mark;
     }

@@ -29,6 +29,7 @@ typedef struct {
     const Report *report;
     uint32_t visit; /* For ordering a graph that is not sorted. */
     bool dirty;
+    bool was_call; /* Of a function, when it was last inferred. */
 } NodeSlot;
 
 /* How an operator is inferred within one root graph. */

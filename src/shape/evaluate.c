@@ -235,6 +235,7 @@ void engine_evaluate(Facts *facts, Arena *arena, const Node *node)
         apply(&rule);
     if (node->attributes.count)
         run_other_subgraphs(&rule);
+    facts->nodes[node->id].was_call = dispatch.function != NULL;
     facts->nodes[node->id].report = engine_intern_report(facts, &state.report);
     store_outputs(&rule, basis, inherited);
 }

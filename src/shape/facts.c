@@ -181,7 +181,7 @@ static Status update_afresh(Facts *facts)
     facts->is_disordered = false;
     for (size_t id = 1; id < model->values_by_id.count; id++) {
         const Value *value = model->values_by_id.items[id];
-        if (!value->graph)
+        if (!value || !value->graph)
             continue;
         facts->is_disordered = facts->is_disordered || uses_are_disordered(value);
         /* What a node on a cycle reads must not depend on an earlier update. */
@@ -253,7 +253,7 @@ static Status take_touched(Facts *facts, Needs *needs)
             take_node(facts, node, needs);
         }
         /* A call that is gone no longer counts toward the facts inside its function. */
-        facts->calls_changed |= model->functions.count && model_find_function(model, node->kind);
+        facts->calls_changed |= facts->nodes[node->id].was_call;
     }
     for (const Value *value; (value = model_take_touched_value(model));) {
         inputs_touched |= value->input && value->graph == model->main;
