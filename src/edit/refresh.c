@@ -196,7 +196,12 @@ static Status revise(void *user, Stored *stored)
         stored->type = stored->role == STORED_OUTPUT && known ? known : old;
         return STATUS_OK;
     }
-    bool is_stale = differs_in_form(now, old);
+    /* A model's output must state a rank, even if it no longer has just one. */
+    bool has_many_ranks =
+        now->rank < 0 && old->rank >= 0 && !is_result && !stored->by_user &&
+        (now->cause.kind == CAUSE_BRANCH || now->cause.kind == CAUSE_LOOP) &&
+        !cause_equal(now->cause, facts_before(refresh->facts, stored->value)->cause);
+    bool is_stale = differs_in_form(now, old) || has_many_ranks;
     bool lacks_shape =
         is_result && type_kind_has_shape(old->kind) && old->rank < 0 && now->rank >= 0;
     const Type *whole = is_stale || lacks_shape ? storable_type(arena, stored->graph, now) : NULL;

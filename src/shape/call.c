@@ -13,7 +13,8 @@ typedef struct {
     FactList inputs;
     AttributeList attributes;
     StrList varying;
-    /* The results, in the body's own unknowns. */
+    bool is_joined; /* It stands for all the calls of the function. */
+                    /* The results, in the body's own unknowns. */
     FactList outputs;
     const Report *report;
 } Call;
@@ -22,7 +23,7 @@ const Attribute *frame_resolve(const Frame *frame, const Attribute *attribute)
 {
     if (!attribute->reference.size)
         return attribute;
-    if (!frame)
+    if (!frame || frame->all_vary)
         return NULL;
     const Attribute *given = attributes_find(frame->attributes, attribute->reference);
     return given ? given : attributes_find(frame->function->defaults, attribute->reference);
@@ -38,7 +39,8 @@ static bool is_listed(StrList names, Str name)
 
 bool frame_varies(const Frame *frame, const Attribute *attribute)
 {
-    return frame && attribute->reference.size && is_listed(frame->varying, attribute->reference);
+    return frame && attribute->reference.size &&
+           (frame->all_vary || is_listed(frame->varying, attribute->reference));
 }
 
 static Status describe_call(Facts *facts, Arena *arena, const Node *node, Call *call)
@@ -104,7 +106,8 @@ typedef Status CallVisitor(Facts *facts, Arena *arena, void *user);
 static Status enter_call(Facts *facts, Arena *arena, const Call *call, CallVisitor *visit,
                          void *user)
 {
-    Frame frame = {facts->frame, call->function, call->attributes, call->varying};
+    Frame frame = {facts->frame, call->function, call->attributes, call->varying,
+                   .is_one_call = !call->is_joined};
     unsigned loop_depth = facts->loop_depth;
     facts->frame = &frame;
     facts->loop_depth = 0;
@@ -311,7 +314,7 @@ static Status finish_function(Facts *facts, Arena *arena, Joiner *joiner, Joined
     const Function *function = call->function;
     if (joined->is_done)
         return STATUS_OK;
-    joined->is_done = true;
+    joined->is_done = call->is_joined = true;
     for (size_t i = 0; !joined->is_called && i < function->attribute_names.count; i++)
         TRY(PUSH(arena, &call->varying, function->attribute_names.items[i]));
     joiner->caller = function->body;

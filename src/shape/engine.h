@@ -49,6 +49,8 @@ typedef struct Frame {
     const Function *function;
     AttributeList attributes; /* The call's, with references resolved. */
     StrList varying;          /* Attributes that differ between the calls that this stands for. */
+    bool all_vary;
+    bool is_one_call;
 } Frame;
 
 struct Facts {
@@ -63,10 +65,11 @@ struct Facts {
     Map input_symbols;
     Dispatch dispatches[256];
 
-    bool is_current;     /* False until an update has succeeded, and after one has failed. */
-    bool is_disordered;  /* A node reads a later one, so each update starts afresh. */
-    bool calls_changed;  /* The facts inside functions need to be joined again. */
-    uint32_t checkpoint; /* 0 until the first. */
+    bool is_current;         /* False until an update has succeeded, and after one has failed. */
+    bool is_disordered;      /* A node reads a later one, so each update starts afresh. */
+    bool calls_changed;      /* The facts inside functions need to be joined again. */
+    bool is_held, is_behind; /* See facts_hold(). */
+    uint32_t checkpoint;     /* 0 until the first. */
     ValueList changed;
     size_t changed_taken;
 
@@ -109,6 +112,10 @@ enum { SLOTS_PER_FACT = FACT_MAX_RANK + 1 };
 /* facts.c */
 void engine_set(Facts *facts, const Value *value, const Fact *derived);
 void engine_mark_users(Facts *facts, const Value *value);
+void engine_mark(Facts *facts, Node *node);
+void engine_note_change(Facts *facts, const Value *value);
+
+/* update.c */
 void engine_run_graph(Facts *facts, const Graph *graph);
 
 /* order.c */

@@ -17,6 +17,11 @@ void facts_free(Facts *facts);
  * inside a transaction. Everything below answers as of the last call. */
 MUST_CHECK Status facts_update(Facts *facts, Job *job);
 
+/* For a run of rewrites that keep what each value means. While held, an update inside a subgraph or
+ * function infers just the touched nodes and not what follows from them, so it costs what changed
+ * there too. The facts stay true, and the first update after the hold makes them complete. */
+void facts_hold(Facts *facts, bool is_held);
+
 /* Never NULL, and takes NULL. Inside a function it is what holds for all of its calls. */
 const Fact *facts_of(const Facts *facts, const Value *value);
 /* The same before the value's own stored types filled any gaps. */

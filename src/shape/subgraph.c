@@ -118,8 +118,11 @@ static bool widen(Rule *rule, const Iteration *iteration)
         const Fact *output =
             rule_subgraph_output(rule, iteration->body, iteration->first_output + i);
         const Fact *start = engine_intern(facts, *input);
-        *input = engine_intern(
-            facts, fact_join(rule->arena, start, rule_outside(rule, iteration->body, output)));
+        Fact joined = *fact_join(rule->arena, start, rule_outside(rule, iteration->body, output));
+        /* A body that returns another element type is at fault, and its rule will say so. */
+        if (joined.kind == start->kind && start->elem != ELEM_UNDEFINED)
+            joined.elem = start->elem;
+        *input = engine_intern(facts, &joined);
         widened |= *input != start;
     }
     return widened;

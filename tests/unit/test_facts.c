@@ -203,11 +203,13 @@ static void take_step(Trial *trial)
         return;
     }
     Edit edit = edit_begin(trial->model, &trial->job, trial->facts);
+    facts_hold(trial->facts, !below(trial, 8));
     for (size_t count = 1 + below(trial, 3); count--;) {
         OK(change(trial, &edit));
         if (!below(trial, 3))
             OK(facts_update(trial->facts, &trial->job));
     }
+    facts_hold(trial->facts, false);
     if (below(trial, 2))
         OK(refresh_stored_types(&edit));
     if (below(trial, 5))

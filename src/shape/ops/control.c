@@ -30,6 +30,23 @@ static bool has_ports(Rule *rule, const Graph *body, size_t inputs, size_t outpu
     return !rule->failed;
 }
 
+static bool elems_differ(const Fact *a, const Fact *b)
+{
+    if (a->inner && b->inner)
+        return elems_differ(a->inner, b->inner);
+    return a->kind == b->kind && a->elem && b->elem && a->elem != b->elem;
+}
+
+static void compare_branches(Rule *rule, size_t output, const Fact *a, const Fact *b)
+{
+    bool must_match = rule->opset < 11;
+    if (elems_differ(a, b) || (must_match && fact_same_shape(a, b) == TRUTH_NO))
+        rule_fail(rule, elems_differ(a, b) ? "type-mismatch" : "shape-mismatch",
+                  "output %zu is %.*s in one branch and %.*s in the other%s", output,
+                  STR_ARG(fact_text(rule->arena, a)), STR_ARG(fact_text(rule->arena, b)),
+                  elems_differ(a, b) ? "" : ", which needs opset 11");
+}
+
 static void infer_if(Rule *rule)
 {
     const Graph *yes = start_with(rule, "then_branch");
@@ -50,9 +67,7 @@ static void infer_if(Rule *rule)
         const Fact *b = rule_subgraph_output(rule, no, i);
         const Fact *either = fact_join(rule->arena, a, b);
         const Fact *taken = condition == TRUTH_YES ? a : b;
-        if (a->elem != b->elem && a->kind == b->kind && a->elem && b->elem)
-            rule_fail(rule, "type-mismatch", "output %zu is %s in one branch and %s in the other",
-                      i, elem_name(a->elem), elem_name(b->elem));
+        compare_branches(rule, i, a, b);
         rule_set_fact(rule, i,
                       condition != TRUTH_UNKNOWN && taken->kind == either->kind ? taken : either);
     }
@@ -102,6 +117,10 @@ static void set_carried(const Run *run, size_t output, const Fact *first,
     const Fact *before = rule_subgraph_input(rule, run->body, iteration->first_input + output);
     const Fact *after = rule_subgraph_output(rule, run->body, iteration->first_output + output);
     Fact last = *iteration->inputs.items[iteration->first_input + output];
+    if (elems_differ(first, after))
+        rule_fail(rule, "type-mismatch",
+                  "carried value %zu starts as %.*s, but the body returns %.*s", output,
+                  STR_ARG(fact_text(rule->arena, first)), STR_ARG(fact_text(rule->arena, after)));
     if (dim_is(run->trips, 0)) {
         rule_set_fact(rule, output, first);
         return;
@@ -205,6 +224,9 @@ static void infer_loop(Rule *rule)
         iteration.inputs.items[i] = rule_input(rule, i);
     rule_iterate(rule, &iteration);
     rule_blame(rule, CAUSE_LOOP);
+    const Type *condition = body->inputs.items[1]->input->type;
+    if (condition && condition->kind == TYPE_TENSOR && condition->rank >= 0)
+        rule_rank_in(rule, 1, condition->rank, condition->rank);
     Run run = {rule, body, count_trips(rule, body)};
     if (dim_is(run.trips, 0))
         rule_skip_subgraph(rule, body);
