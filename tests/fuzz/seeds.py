@@ -1,0 +1,94 @@
+"""Writes each fuzz target's first inputs, from the project's own files and onnx's test cases."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import io
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx.backend.test.case.node import collect_testcases
+
+ROOT = Path(__file__).resolve().parents[2]
+HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'
+SIZE_LIMIT = 16384
+
+Seeds = Iterator[tuple[str, bytes | str]]
+
+
+def from_cases() -> Seeds:
+    for path in sorted(ROOT.glob("tests/cases/*.cases")):
+        for block in re.split(r"^=== ", path.read_text(), flags=re.M)[1:]:
+            parts = (part.split("\n", 1) for part in re.split(r"^--- ", block, flags=re.M)[1:])
+            case = {title.strip(): body for title, body in parts}
+            model = case.get("model", "")
+            model = model if model.lstrip().startswith("<") else HEADER + model
+            yield "text", model
+            yield "commands", f"{case.get('commands', 'doctor --fix')}\f{model}"
+            with contextlib.suppress(onnx.parser.ParseError):
+                yield "model", onnx.parser.parse_model(model).SerializeToString()
+            for title, body in case.items():
+                if title.endswith(".rules"):
+                    yield "rules", f"{body}\f{model}"
+
+
+def from_operator_tests() -> Seeds:
+    """Inputs become constants in a second copy, so that shape rules and folding see numbers."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        cases = collect_testcases(None)
+    for case in cases:
+        model = case.model
+        if model is None or not case.data_sets or "expanded" in case.name:
+            continue
+        yield "model", model.SerializeToString()
+        arrays = case.data_sets[0][0]
+        if all(isinstance(array, np.ndarray) and array.nbytes < 1000 for array in arrays):
+            for value, array in zip(model.graph.input, arrays):
+                model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
+            del model.graph.input[:]
+            yield "model", model.SerializeToString()
+            yield "commands", f"opset 13\nsimplify\n\f{onnx.printer.to_text(model)}"
+
+
+def from_sources() -> Seeds:
+    for path in ROOT.glob("src/rewrite/rules/*.rules"):
+        for rule in re.split(r"^(?=rule )", path.read_text(), flags=re.M)[1:]:
+            yield "rules", "rules 1\n" + re.sub(r"^rule ", "rule my-", rule)
+    for path in ROOT.glob("src/tui/lessons/*.lesson"):
+        yield "lesson", path.read_text()
+    for path in [*ROOT.glob("themes/*"), *ROOT.glob("src/tui/defaults/*")]:
+        yield "settings", path.read_text().replace("/", "?")
+    for path in ROOT.glob("src/command/handlers/*.c"):
+        for example in re.findall(r'\.example = "(.*)"', path.read_text()):
+            yield "commands", example
+    for fragment in ("seq(float[N,?,3])", "float16[2] {1, 2}", "(float[n,3]) => (int32[m])"):
+        yield "text", fragment
+
+
+def from_arrays() -> Seeds:
+    for dtype in ("?", ">i2", "<f2", "<f4", ">c16", ">U3", "S2"):
+        for array in (np.arange(6).reshape(2, 3), np.arange(8).reshape(2, 2, 2).T):
+            file = io.BytesIO()
+            np.save(file, array.astype(dtype))
+            yield "npy", file.getvalue()
+
+
+def main() -> None:
+    for source in (from_cases, from_operator_tests, from_sources, from_arrays):
+        for target, seed in source():
+            data = seed.encode() if isinstance(seed, str) else seed
+            folder = Path(sys.argv[1]) / target
+            folder.mkdir(parents=True, exist_ok=True)
+            if len(data) <= SIZE_LIMIT:
+                (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+
+if __name__ == "__main__":
+    main()
