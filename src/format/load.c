@@ -33,9 +33,9 @@ static bool is_text(Str head)
 static Status parse_text(Job *job, Arena *arena, Model *model, bool named_as_text)
 {
     Source *source = &model->storage->model;
-    if (source->size > LIMIT_FIELD_SIZE)
+    if (source->size > LIMIT_TEXT_SIZE)
         return FAIL(job, STATUS_IO, "it is text, and larger than the limit of %d MiB",
-                    LIMIT_FIELD_SIZE >> 20);
+                    LIMIT_TEXT_SIZE >> 20);
     char *bytes = arena_alloc_raw(arena, (size_t)source->size);
     NEED(bytes);
     TRY(source_read(job, source, 0, (size_t)source->size, bytes));

@@ -245,7 +245,8 @@ static void tell_of_leftovers(Saver *saver)
     const char *example = NULL;
     for (size_t i = 0; saver->in_place && i < saver->storage->data_files.count; i++) {
         const Source *source = saver->storage->data_files.items[i];
-        if (!saver->stranded && source_is_in_place(source) && !count++)
+        bool reused = saver->report.data_path && str_is(saver->data.location, source->label);
+        if (!saver->stranded && !reused && source_is_in_place(source) && !count++)
             example = source->label;
     }
     if (count)
@@ -292,15 +293,45 @@ static Status save_text(Saver *saver)
     if (saver->options.weights == WEIGHTS_EXTERNAL || saver->options.data_file)
         return FAIL(saver->job, STATUS_USAGE,
                     "ONNX text is written without a data file; save to a .onnx file instead");
-    if (saver->in_place && saver->options.weights == WEIGHTS_KEEP)
-        TRY(survey_model(saver->job, &saver->arena, saver->model, &saver->image, &saver->survey));
-    TextStyle style = {.keep_external = saver->survey.external.count};
-    for (size_t i = 0; i < saver->survey.external.count; i++)
-        style.keep_external &=
-            data_file_of(saver->survey.external.items[i])->storage == saver->storage;
+    TRY(survey_model(saver->job, &saver->arena, saver->model, &saver->image, &saver->survey));
+    TextStyle style = {.keep_external = saver->in_place && saver->options.weights == WEIGHTS_KEEP};
+    double external_size = 0;
+    for (size_t i = 0; i < saver->survey.external.count; i++) {
+        const Tensor *tensor = saver->survey.external.items[i];
+        style.keep_external &= data_file_of(tensor)->storage == saver->storage;
+        external_size += (double)external_extent(tensor).size;
+    }
+    if ((double)image_size(&saver->image) + (style.keep_external ? 0 : external_size) >
+        LIMIT_TEXT_WEIGHTS)
+        return FAIL(saver->job, STATUS_REFUSED,
+                    "the model is above the limit of %d MiB for ONNX text; save it as .onnx, or "
+                    "use `print`, which leaves the weights out",
+                    LIMIT_TEXT_WEIGHTS >> 20);
     saver->image = (Image){.bytes.arena = &saver->arena};
     TRY(text_write_model(saver->job, &saver->image.bytes, saver->model, style));
     return write_model(saver);
+}
+
+static bool is_at(const Saver *saver, const char *folder, const char *path)
+{
+    return !strcmp(path_name(saver->path), path_name(path)) &&
+           path_same_file(saver->folder, folder);
+}
+
+/* A link within the folder stands for its target, since the two share their data files. */
+static Status locate_target(Saver *saver)
+{
+    const Storage *storage = saver->storage;
+    const char *target = path_for_writing(saver->job, saver->path);
+    NEED(target && (saver->folder = path_folder(saver->job, saver->path)));
+    const char *target_folder = path_folder(saver->job, target);
+    NEED(target_folder);
+    if (path_same_file(saver->folder, target_folder))
+        saver->path = target;
+    saver->in_place = storage->path && (is_at(saver, storage->folder, storage->path) ||
+                                        (is_at(saver, storage->real_folder, storage->model.path) &&
+                                         path_same_file(storage->folder, storage->real_folder)));
+    return STATUS_OK;
 }
 
 static Status save(Saver *saver)
@@ -308,15 +339,14 @@ static Status save(Saver *saver)
     const Storage *storage = saver->storage;
     if (saver->options.weights == WEIGHTS_INLINE && saver->options.data_file)
         return FAIL(saver->job, STATUS_USAGE, "a model with its weights inline has no data file");
-    NEED(saver->folder = path_folder(saver->job, saver->path));
-    saver->in_place = storage->path && path_same_file(saver->folder, storage->folder) &&
-                      !strcmp(path_name(saver->path), path_name(storage->path));
+    bool as_text = path_names_text(saver->path);
+    TRY(locate_target(saver));
     Source *source;
     TRY(find_among_data_files(saver, saver->path, &source));
     if (source && !saver->in_place)
         return FAIL(saver->job, STATUS_REFUSED, "%s holds the weights of %s; save to another name",
                     saver->path, storage->model.label);
-    return path_names_text(saver->path) ? save_text(saver) : save_binary(saver);
+    return as_text ? save_text(saver) : save_binary(saver);
 }
 
 Status model_save(Job *job, const Model *model, const char *path, SaveOptions options,

@@ -88,6 +88,17 @@ static double load(ElemType elem, const void *bytes, size_t index)
                  elem_load_double(part, bytes, 2 * index + 1));
 }
 
+/* Most weights are floats, which the processor can read as they are. */
+static void load_batch(ElemType elem, const void *bytes, size_t first, size_t count, double *values)
+{
+    if (elem == ELEM_FLOAT && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        for (size_t i = 0; i < count; i++)
+            values[i] = ((const float *)bytes)[first + i];
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = load(elem, bytes, first + i);
+}
+
 static Status add_block(void *user, const void *bytes, size_t size)
 {
     Tally *tally = user;
@@ -98,8 +109,7 @@ static Status add_block(void *user, const void *bytes, size_t size)
     for (size_t first = 0; first < count; first += BATCH) {
         double values[BATCH];
         size_t batch = count - first < BATCH ? count - first : BATCH;
-        for (size_t i = 0; i < batch; i++)
-            values[i] = load(tally->elem, bytes, first + i);
+        load_batch(tally->elem, bytes, first, batch, values);
         tally->add(tally, values, batch, 1);
     }
     for (size_t i = 0; tally->add == add_to_range && is_whole(tally->elem) && i < count; i++)

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import subprocess
+import tempfile
 import time
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from onnx import numpy_helper
 
 from harness import PROGRAM, ask, call, edit, execute, flags, parse, refusal, validate
+from protobuf_bytes import field, varint
 
 X = {"x": np.ones(2000, np.float32)}
 
@@ -288,3 +290,49 @@ def test_saving_into_a_pipe_does_not_replace_it(tmp_path):
     with subprocess.Popen([PROGRAM, tmp_path / "m.onnx", "-o", tmp_path / "pipe"]):
         assert (tmp_path / "pipe").read_bytes() == (tmp_path / "m.onnx").read_bytes()
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_saving_to_standard_output_that_has_no_name(tmp_path):
+    onnx.save(chain(), tmp_path / "m.onnx")
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")
+    with tempfile.TemporaryFile() as output:
+        command = [PROGRAM, tmp_path / "m.onnx", "-o", tmp_path / "stdout"]
+        subprocess.run(command, stdout=output, check=True)
+        assert output.read() == (tmp_path / "m.onnx").read_bytes()
+    assert (tmp_path / "stdout").is_symlink()
+
+
+def test_saving_through_a_link_keeps_both_names_working(source):
+    source.with_name("link.onnx").symlink_to("m.onnx")
+    ask(source.with_name("link.onnx"), "cut --to t1", "save")
+    assert len(contents(source.parent)) == 3 and source.with_name("link.onnx").is_symlink()
+    assert_computes(source, 1)
+
+
+@pytest.mark.unsanitized
+def test_a_model_of_2_gib_goes_external_in_little_memory(tmp_path):
+    """Its two weights are holes in a sparse file, each ending in a mark."""
+    size = 2**30
+    model = parse(
+        "g (int64[1] i) => (uint8[1] x, uint8[1] y) { x = Gather(a, i)  y = Gather(b, i) }"
+    )
+    with open(tmp_path / "in.onnx", "wb") as file:
+        file.write(model.SerializeToString())
+        for name in (b"a", b"b"):
+            head = field(1, size) + field(2, 2) + field(8, name) + b"\x4a" + varint(size)
+            head = b"\x2a" + varint(len(head) + size) + head
+            file.write(b"\x3a" + varint(len(head) + size) + head)
+            file.seek(size - 1, os.SEEK_CUR)
+            file.write(name)
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (64 << 20, 64 << 20))}
+    out = tmp_path / "out.onnx"
+    try:
+        assert "2 GiB" in refusal(tmp_path / "in.onnx", f"save {out} --inline")["message"]
+        done = call(tmp_path / "in.onnx", "-o", out, **capped)
+        assert done.returncode == 0 and "2 GiB" in done.stderr, done.stderr
+        ask(out, "cut --to y", "save", **capped)
+        data = tmp_path / "out.onnx.data"
+        assert (data.stat().st_size, data.stat().st_nlink) == (size, 1)
+        assert execute(out, {"i": np.int64([-1])})["y"].tobytes() == b"b"
+    finally:
+        shutil.rmtree(tmp_path)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_LIMIT = 24 };
+enum { MOST_LINES = 24 };
 
 void exercise_require(bool condition, const char *what, Str context)
 {
@@ -90,7 +90,7 @@ void exercise_script(Job *job, Document *document, Str script)
     Str opened = bytes_of(job, &arena, document->model);
     Str latest = opened;
     Lines lines = {.rest = script};
-    for (Str line; lines_next(&lines, &arena, &line) && lines.number <= LINE_LIMIT;) {
+    for (Str line; lines_next(&lines, &arena, &line) && lines.number <= MOST_LINES;) {
         job_clear(job);
         if (!stays_in_memory(&shell, job, line))
             continue;
