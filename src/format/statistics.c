@@ -135,7 +135,9 @@ static void choose_edges(Statistics *statistics, bool whole)
 {
     long double range = (long double)statistics->max - statistics->min;
     long double width = whole ? ceill((range + 1) / HISTOGRAM_BINS) : range / HISTOGRAM_BINS;
-    statistics->bin_count = whole ? (size_t)ceill((range + 1) / width) : range ? HISTOGRAM_BINS : 1;
+    statistics->bin_count = whole       ? (size_t)ceill((range + 1) / width)
+                            : range > 0 ? HISTOGRAM_BINS
+                                        : 1;
     if (statistics->bin_count > HISTOGRAM_BINS)
         statistics->bin_count = HISTOGRAM_BINS;
     for (size_t i = 0; i <= statistics->bin_count; i++)
