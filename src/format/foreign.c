@@ -12,8 +12,7 @@ typedef struct {
 
 static const char web_page[] = "an HTML page, not a model; download the file itself, not the page "
                                "that shows it";
-/* Its first field looks like an IR version, but a size or an element type follows. */
-static const char single_tensor[] = "a single tensor, such as a test input, not a model";
+
 static const char pickle[] = "a Python pickle, such as a PyTorch checkpoint" EXPORT_IT;
 
 static const FileSignature binary_signatures[] = {
@@ -56,25 +55,20 @@ static const FileSignature text_signatures[] = {
      "in protobuf's text format, which is not ONNX text; convert it with onnx.load and onnx.save"},
 };
 
-/* A model starts with its IR version, and may hold any text after that. A length at the start of
- * another format may begin with the same byte, but has zeroes in its upper part. */
-static bool starts_as_model(Str head)
-{
-    return head.size > 3 && head.data[0] == '\x08' && head.data[1] && head.data[2] &&
-           !str_equal(str_slice(head, 4, 8), STR("\0\0\0\0"));
-}
-
 const char *foreign_file_kind(Str head)
 {
     if (!head.size)
         return "empty; download, copy or export it again";
-    if (starts_as_model(head))
-        return head.data[2] == '\x10' || head.data[2] == '\x08' ? single_tensor : NULL;
+
     for (size_t i = 0; i < COUNT_OF(binary_signatures); i++) {
         const FileSignature *signature = &binary_signatures[i];
         if (str_starts_with(str_slice(head, signature->offset, head.size), signature->mark))
             return signature->kind;
     }
+    /* A tensor's first field looks like an IR version, but a size or an element type follows. */
+    if (head.size > 2 && head.data[0] == '\x08' &&
+        (head.data[2] == '\x10' || head.data[2] == '\x08'))
+        return "a single tensor, such as a test input, not a model";
     (void)str_skip(&head, "\xef\xbb\xbf");
     head = str_trim(head);
     for (size_t i = 0; i < COUNT_OF(text_signatures); i++) {

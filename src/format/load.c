@@ -67,15 +67,18 @@ static Status load_source(Job *job, Model *model, bool named_as_text)
     char bytes[HEAD_SIZE];
     Str head = {bytes, source->size < HEAD_SIZE ? (size_t)source->size : HEAD_SIZE};
     TRY(source_read(job, source, 0, head.size, bytes));
+    /* After its IR version a model may hold any bytes, so its failure to load must come first. */
+    bool starts_as_binary = head.size && bytes[0] == TAG_MODEL_IR_VERSION;
     const char *kind = foreign_file_kind(head);
-    if (kind)
-        return FAIL(job, STATUS_IO, "%s is %s", source->label, kind);
-    bool starts_as_binary = bytes[0] == TAG_MODEL_IR_VERSION;
-    if (!starts_as_binary && (named_as_text || is_text(head)))
+    if (!starts_as_binary && !kind && (named_as_text || is_text(head)))
         return load_text(job, model, named_as_text);
     model->storage->binary = true;
-    Status status = load_binary(job, source, model);
-    if (status == STATUS_IO && !starts_as_binary && !model->main->first)
+    Status status = starts_as_binary || !kind ? load_binary(job, source, model) : STATUS_IO;
+    if (status != STATUS_IO)
+        return status;
+    if (kind)
+        return FAIL(job, STATUS_IO, "%s is %s", source->label, kind);
+    if (!starts_as_binary && !model->main->first)
         return FAIL(job, STATUS_IO, "%s is not an ONNX model, nor any other known kind of file",
                     source->label);
     return status;

@@ -74,7 +74,8 @@ static Status run_line(Shell *shell, Job *job, Str line)
 static void require_stable_encoding(Job *job, Arena *arena, Str bytes)
 {
     Model *model;
-    if (!bytes.size)
+    /* Without an IR version, the bytes could be the start of anything. */
+    if (!str_starts_with(bytes, STR("\x08")))
         return;
     Status status = model_load_memory(job, bytes, &model);
     exercise_require(status == STATUS_OK, "what was saved opens", str_from(job->message));

@@ -3,7 +3,7 @@
 # `make fuzz FUZZ=model FUZZ_SECONDS=60` narrows it. An input that fails is written to
 # tests/fuzz/findings, and tests/unit/test_findings.c replays all that are there.
 
-FUZZ ?= model text commands rules npy settings lesson
+FUZZ ?= wire model text commands rules npy settings lesson
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_FLAGS ?=

@@ -8,6 +8,7 @@ import io
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from onnx.backend.test.case.node import collect_testcases
 ROOT = Path(__file__).resolve().parents[2]
 HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'
 SIZE_LIMIT = 16384
+CASES_PER_OPERATOR = 3
 
 Seeds = Iterator[tuple[str, bytes | str]]
 
@@ -43,9 +45,14 @@ def from_operator_tests() -> Seeds:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = collect_testcases(None)
+    seen: Counter[str] = Counter()
     for case in cases:
         model = case.model
         if model is None or not case.data_sets or "expanded" in case.name:
+            continue
+        operator = model.graph.node[0].op_type
+        seen[operator] += 1
+        if seen[operator] > CASES_PER_OPERATOR:
             continue
         yield "model", model.SerializeToString()
         arrays = case.data_sets[0][0]
@@ -80,8 +87,29 @@ def from_arrays() -> Seeds:
             yield "npy", file.getvalue()
 
 
+def from_encodings() -> Seeds:
+    """One model for each element type, with its numbers in each place that can hold them."""
+    for elem in onnx.helper.get_all_tensor_dtypes() - {onnx.TensorProto.STRING}:
+        array = np.arange(5).astype(onnx.helper.tensor_dtype_to_np_dtype(elem))
+        raw = onnx.numpy_helper.from_array(array, "raw")
+        model = onnx.parser.parse_model(
+            HEADER + 'g (seq(map(int64, float[N,2])) x) => (y) <float[2] e = ["location": "a"]> '
+            '{ y = If (x) <then_branch = t () => (p) { p = d.F <a = [1.0], s = "s"> (raw) }> }'
+            '<domain: "d"> F <a> (u) => (v) { v = Elu <alpha: float = @a> (u) }'
+        )
+        model.graph.input[0].type.denotation = model.graph.node[0].doc_string = "note"
+        if elem != onnx.TensorProto.FLOAT:
+            del model.graph.initializer[:]
+        model.graph.initializer.extend([raw, onnx.helper.make_tensor("typed", elem, [5], array)])
+        indices = onnx.numpy_helper.from_array(np.arange(10).reshape(5, 2))
+        model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(raw, indices, [9, 10]))
+        model.graph.quantization_annotation.add(tensor_name="y").quant_parameter_tensor_names.add()
+        yield "wire", model.SerializeToString()
+        yield "model", model.SerializeToString()
+
+
 def main() -> None:
-    for source in (from_cases, from_operator_tests, from_sources, from_arrays):
+    for source in (from_cases, from_operator_tests, from_sources, from_arrays, from_encodings):
         for target, seed in source():
             data = seed.encode() if isinstance(seed, str) else seed
             folder = Path(sys.argv[1]) / target

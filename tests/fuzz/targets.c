@@ -39,10 +39,19 @@ static void open_and_run(Job *job, Str model, Str script)
     Document *document;
     if (document_open_memory(job, model, &document) != STATUS_OK)
         return;
+    /* Parsing the shipped rules would take longer than all the rest. */
+    static RuleSet *shipped;
+    document->rules = shipped = shipped ? shipped : rules_new();
     EACH_VALUE (value, document->model->main)
         measure(job, value->initializer);
     exercise_script(job, document, script);
+    document->rules = NULL;
     document_close(document);
+}
+
+static void fuzz_wire(Job *job, Str input)
+{
+    open_and_run(job, input, STR(""));
 }
 
 static void fuzz_model(Job *job, Str input)
@@ -134,9 +143,9 @@ FuzzTarget fuzz_target_named(Str name)
         const char *name;
         FuzzTarget run;
     } targets[] = {
-        {"model", fuzz_model},   {"text", fuzz_text}, {"commands", fuzz_commands},
-        {"rules", fuzz_rules},   {"npy", fuzz_npy},   {"settings", fuzz_settings},
-        {"lesson", fuzz_lesson},
+        {"wire", fuzz_wire},         {"model", fuzz_model},   {"text", fuzz_text},
+        {"commands", fuzz_commands}, {"rules", fuzz_rules},   {"npy", fuzz_npy},
+        {"settings", fuzz_settings}, {"lesson", fuzz_lesson},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (str_is(name, targets[i].name))
