@@ -21,7 +21,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/helpers.
 
 OLD_RUNTIME = $(BUILD)/onnxruntime-1.20.1
 PYTEST = ONNXED_BUILD=$(abspath $(BUILD)) PYTHONPYCACHEPREFIX=$(abspath $(BUILD))/pycache \
-         $(VENV)/bin/python -m pytest -q
+         $(VENV)/bin/python -m pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: test unit unit-plain sanitize
 test: ## install what is missing, build, and run all the tests

@@ -20,10 +20,8 @@ static const Flag flags[] = {
     [BATCH] = {"-b", "--batch_size", "N", "the size of an open first axis; 1"},
     [SHAPES] = {"-fs", "--fixed_shapes", "N...", "an input's shape; once for each input"},
     [LOOPS] = {"-tlc", "--test_loop_count", "N", "how many runs to time; 10"},
-    [PROVIDER] =
-        {"-oep", "--onnx_execution_provider", "NAME",
-         "tensorrt (the default), cuda, openvino_cpu, openvino_gpu, or cpu, which stands in "
-         "for one that is missing"},
+    [PROVIDER] = {"-oep", "--onnx_execution_provider", "NAME",
+                  "cpu, cuda, openvino_cpu, openvino_gpu or tensorrt (the default); cpu if absent"},
     [THREADS] = {"-iont", "--intra_op_num_threads", "N", "threads within a node; 0 is automatic"},
     [PROFILE] = {"-pro", "--enable_profiling", NULL, "write onnxruntime_profile__TIME.json"},
     [ARRAYS] = {"-ifp", "--input_numpy_file_paths_for_testing", "F.npy",
