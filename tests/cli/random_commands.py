@@ -189,6 +189,9 @@ class Commands:
         inputs = self.choose("x z", "x z", self.port("inputs"))
         return f"dynamic {inputs} {self.choose('0=N', '0=N', '1=W')}"
 
+    def do_thaw(self) -> str:
+        return "thaw op:Reshape"
+
     def do_meta(self) -> str:
         return self.choose("meta note='a b'", "meta --unset note", "meta producer_name=p --field")
 
@@ -223,4 +226,15 @@ class Commands:
 
 
 NAMES = sorted(name[3:] for name in vars(Commands) if name.startswith("do_"))
-WEIGHTED = NAMES + 2 * "cut delete rename connect replace insert const output merge graft".split()
+WEIGHTED = NAMES + 2 * [
+    "cut",
+    "delete",
+    "rename",
+    "connect",
+    "replace",
+    "insert",
+    "const",
+    "output",
+    "merge",
+    "graft",
+]

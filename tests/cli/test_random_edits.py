@@ -9,10 +9,12 @@ import ctypes
 import json
 import os
 import random
+import threading
 from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pytest
 
 from harness import (
@@ -21,7 +23,6 @@ from harness import (
     Reply,
     assert_close,
     call,
-    execute,
     random_feeds,
     validate,
     write_model,
@@ -68,13 +69,29 @@ class Session:
         self.library.onnxed_close(self.model)
 
 
+def load(data: bytes) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return ort.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+
+
 def results(data: bytes, feeds_from: bytes) -> Arrays | None:
-    """What a model computes, or None if an edit left it unable to run on made-up inputs."""
+    """What a model computes, or None if an edit left it unable to run, or looping for ever."""
+    options = ort.RunOptions()
+    options.log_severity_level = 4
+    watchdog = threading.Timer(2, setattr, (options, "terminate", True))
+    watchdog.start()
     try:
+        session = load(data)
         feeds = random_feeds(onnx.load_from_string(feeds_from), True)
-        return execute(onnx.load_from_string(data), feeds)
+        arrays = session.run(None, {i.name: feeds[i.name] for i in session.get_inputs()}, options)
+        return dict(zip((output.name for output in session.get_outputs()), arrays))
     except Exception:
         return None
+    finally:
+        watchdog.cancel()
 
 
 def passes_gate(session: Session) -> bool:
