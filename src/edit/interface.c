@@ -50,6 +50,17 @@ static Status set_inputs(Edit *edit, Graph *graph, ValueList inputs)
     return graph_set_inputs(edit, graph, ports);
 }
 
+static bool type_admits(const Type *type, const Tensor *tensor)
+{
+    if (type->kind != TYPE_TENSOR || type->elem != tensor->elem ||
+        (type->rank >= 0 && (size_t)type->rank != tensor->dims.count))
+        return false;
+    for (int i = 0; i < type->rank; i++)
+        if (type->axes[i].kind == AXIS_SIZE && type->axes[i].size != tensor->dims.items[i])
+            return false;
+    return true;
+}
+
 Status edit_add_input(Edit *edit, Graph *graph, Str name, const Type *type)
 {
     Value *value = graph_find_value(graph, name);
@@ -61,6 +72,11 @@ Status edit_add_input(Edit *edit, Graph *graph, Str name, const Type *type)
         TRY(require_free_name(edit, graph, name));
         TRY(value_create(edit, graph, name, &value));
     }
+    if (type && value->initializer && !type_admits(type, value->initializer))
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "'%.*s' holds %s, which cannot be the default of %s; `cut --from` drops it",
+                    STR_ARG(name), phrase_type(edit, tensor_type(edit->scratch, value->initializer)),
+                    phrase_type(edit, type));
     TRY(graph_get_inputs(edit, graph, &ports));
     TRY(PUSH(edit->scratch, &ports, (Port){value, graph->function ? NULL : declaration}));
     return graph_set_inputs(edit, graph, ports);

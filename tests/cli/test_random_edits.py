@@ -9,6 +9,7 @@ import ctypes
 import json
 import os
 import random
+import re
 import threading
 from pathlib import Path
 
@@ -98,6 +99,10 @@ def passes_gate(session: Session) -> bool:
     if not session.run(f"save {session.scratch}")["ok"]:
         return False
     validate(session.scratch)
+    try:
+        load(session.scratch.read_bytes())
+    except Exception as error:
+        assert re.search("NOT_IMPLEMENTED|is not a registered function", str(error))
     return True
 
 
