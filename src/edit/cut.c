@@ -186,8 +186,10 @@ static Status review_inputs(Cutter *cutter)
     for (size_t i = 0; i < cutter->inputs.count; i++) {
         Value *input = cutter->inputs.items[i].value;
         bool is_named = i < cutter->cut.from.count;
-        if (!input->first_use)
-            TRY(PUSH(edit->scratch, is_named ? &unread : &idle, input));
+        if (!input->first_use && is_named)
+            TRY(PUSH(edit->scratch, &unread, input));
+        else if (!input->first_use)
+            TRY(PUSH(edit->scratch, &idle, input));
         else if (!is_named && !input->initializer)
             TRY(PUSH(edit->scratch, &kept, input));
     }

@@ -126,7 +126,10 @@ static Status drop_outputs(Edit *edit, NodeList nodes, const IdSet *doomed)
 
     for (size_t i = 0; i < main->outputs.count; i++) {
         Value *output = main->outputs.items[i].use.value;
-        TRY(PUSH(edit->scratch, node_is_within(output->producer, doomed) ? &lost : &kept, output));
+        if (node_is_within(output->producer, doomed))
+            TRY(PUSH(edit->scratch, &lost, output));
+        else
+            TRY(PUSH(edit->scratch, &kept, output));
     }
     if (!lost.count)
         return STATUS_OK;

@@ -204,31 +204,44 @@ static Status fill_site(Edit *edit, const Graph *source, const Site *site)
     return STATUS_OK;
 }
 
-/* The guest's stored shapes are in terms of its own inputs, and hold for no other. */
-static Status forget_shapes(Edit *guest)
+/* A subgraph's inputs keep their ranks, which Loop and Scan need. */
+static Status forget_input_sizes(Edit *guest, Value *input)
 {
-    GraphList graphs = {0};
+    const Type *type = input->input->type;
 
-    TRY(graph_collect_graphs(guest->scratch, guest->model->main, &graphs));
-    for (size_t i = 0; i < graphs.count; i++) {
-        Graph *graph = graphs.items[i];
-        EACH_VALUE (value, graph)
-            if (value->info && !node_is_opaque(value->producer))
-                TRY(value_set_info(guest, value, NULL));
-        for (size_t k = 0; k < graph->outputs.count; k++)
-            if (!node_is_opaque(graph->outputs.items[k].use.value->producer))
-                TRY(output_set_declaration(guest, &graph->outputs.items[k],
-                                           declaration_new(guest->model, NULL, NULL)));
+    if (!type || type->kind != TYPE_TENSOR || type->rank <= 0)
+        return STATUS_OK;
+    const Axis *unknown = NEW_ARRAY(guest->scratch, Axis, (size_t)type->rank);
+    NEED(unknown);
+    NEED(type = type_tensor(guest->arena, type->elem, type->rank, unknown));
+    return value_set_input(guest, input, declaration_new(guest->model, type, input->input));
+}
+
+/* The guest's stored shapes are in terms of its own inputs, and hold for no other. */
+static Status forget_shapes(Edit *guest, Graph *graph)
+{
+    EACH_VALUE (value, graph) {
+        if (value->info && !node_is_opaque(value->producer))
+            TRY(value_set_info(guest, value, NULL));
+        if (value->input && graph->owner)
+            TRY(forget_input_sizes(guest, value));
     }
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        if (!node_is_opaque(graph->outputs.items[i].use.value->producer))
+            TRY(output_set_declaration(guest, &graph->outputs.items[i],
+                                       declaration_new(guest->model, NULL, NULL)));
     return STATUS_OK;
 }
 
 Status edit_graft(Edit *edit, Edit *guest, SiteList sites)
 {
-    const Graph *source = guest->model->main;
+    Graph *source = guest->model->main;
+    GraphList graphs = {0};
 
     TRY(edit_admit_guest(edit, guest));
-    TRY(forget_shapes(guest));
+    TRY(graph_collect_graphs(edit->scratch, source, &graphs));
+    for (size_t i = 0; i < graphs.count; i++)
+        TRY(forget_shapes(guest, graphs.items[i]));
     /* From the end, since an output that the guest merely passes on leaves the model. */
     for (size_t i = sites.count; i-- > 0;) {
         for (size_t k = 0; k < source->imports.count; k++)

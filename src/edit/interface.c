@@ -75,7 +75,8 @@ Status edit_add_input(Edit *edit, Graph *graph, Str name, const Type *type)
     if (type && value->initializer && !type_admits(type, value->initializer))
         return FAIL(edit->job, STATUS_REFUSED,
                     "'%.*s' holds %s, which cannot be the default of %s; `cut --from` drops it",
-                    STR_ARG(name), phrase_type(edit, tensor_type(edit->scratch, value->initializer)),
+                    STR_ARG(name),
+                    phrase_type(edit, tensor_type(edit->scratch, value->initializer)),
                     phrase_type(edit, type));
     TRY(graph_get_inputs(edit, graph, &ports));
     TRY(PUSH(edit->scratch, &ports, (Port){value, graph->function ? NULL : declaration}));

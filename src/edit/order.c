@@ -41,9 +41,9 @@ static Status group_add(Group *group, Node *node)
 
 static Status group_restart(Group *group, Node *first, const Node *limit)
 {
-    for (size_t i = 0; i < group->nodes.count; i++)
-        id_set_remove(&group->seen, group->nodes.items[i]->id);
-    group->nodes.count = group->followed = 0;
+    while (group->nodes.items && group->nodes.count)
+        id_set_remove(&group->seen, group->nodes.items[--group->nodes.count]->id);
+    group->followed = 0;
     group->limit = limit;
     return group_add(group, first);
 }

@@ -1,5 +1,6 @@
 /* The cast, input, output and const commands, which change what a model takes, gives and holds. */
 #include "edit/interface.h"
+#include "base/suggest.h"
 #include "command/groups.h"
 #include "command/selector.h"
 #include "edit/constant.h"
@@ -79,9 +80,12 @@ static Status add_outputs(Call *call, Graph *graph, ValueList values)
     ValueList visible = {0}, hidden = {0};
     size_t before = graph->outputs.count;
 
-    for (size_t i = 0; i < values.count; i++)
-        TRY(PUSH(call->scratch, graph_encloses(values.items[i]->graph, graph) ? &visible : &hidden,
-                 values.items[i]));
+    for (size_t i = 0; i < values.count; i++) {
+        if (graph_encloses(values.items[i]->graph, graph))
+            TRY(PUSH(call->scratch, &visible, values.items[i]));
+        else
+            TRY(PUSH(call->scratch, &hidden, values.items[i]));
+    }
     if (hidden.count &&
         (!visible.count || model_values_named(call->model, arg_word(call, "VALUE"))))
         return FAIL(
@@ -135,6 +139,19 @@ static Status notice_type_change(Call *call, const Value *value, const Type *typ
     return STATUS_OK;
 }
 
+/* A slip in a weight's name would otherwise just make a constant that nothing reads. */
+static void notice_near_names(Call *call, Str name)
+{
+    Suggestions near = {.typed = name};
+
+    EACH_VALUE (value, target_graph(call))
+        if (value->input || value_is_constant(value))
+            suggest_offer(&near, value->name);
+    if (near.count)
+        job_notice(call->job, "'%.*s' is a new name%s", STR_ARG(name),
+                   suggest_text(&near, call->scratch));
+}
+
 static Status run_const(Call *call)
 {
     Str name = arg_word(call, "VALUE");
@@ -146,6 +163,7 @@ static Status run_const(Call *call)
     NEED(type);
     Status found = lookup_value(call_lookup(call), name, &value);
     if (found == STATUS_NOT_FOUND && !arg_given(call, "--for")) {
+        notice_near_names(call, name);
         call_summarize(call, "created '%.*s' as %s", STR_ARG(name), phrase_type(call->edit, type));
         return edit_create_constant(call->edit, target_graph(call), name, tensor);
     }
