@@ -43,6 +43,18 @@ typedef struct {
     const Signature *signature;
 } Dispatch;
 
+enum { PRECEDENT_MAX_INPUTS = 5 };
+
+/* All that a node with one output asks of its rule, and the answer. */
+typedef struct {
+    const Operator *kind;
+    AttributeList attributes;
+    const Fact *inputs[PRECEDENT_MAX_INPUTS];
+    size_t form; /* The number of inputs, then a bit for each that is a small constant. */
+    const Fact *answer;
+    const Report *report;
+} Precedent;
+
 /* A call of a local function whose body is being inferred. */
 typedef struct Frame {
     const struct Frame *caller;
@@ -64,6 +76,7 @@ struct Facts {
     size_t value_capacity, node_capacity;
     Map input_symbols;
     Dispatch dispatches[256];
+    Precedent precedents[256];
 
     bool is_current;         /* False until an update has succeeded, and after one has failed. */
     bool is_disordered;      /* A node reads a later one, so each update starts afresh. */
@@ -93,7 +106,8 @@ typedef struct RuleState {
     Report report;
     CauseKind cause; /* Of the unknowns that the rule leaves. */
     uint32_t data_dims;
-    bool reads_varying; /* It read an attribute that has no one value, so its answer is void. */
+    bool reads_varying;  /* It read an attribute that has no one value, so its answer is void. */
+    bool reads_constant; /* It read elements that are in no fact. */
     const Graph *ran[2];
 } RuleState;
 
@@ -130,6 +144,12 @@ const Dispatch *engine_dispatch(Facts *facts, const Node *node);
 void engine_evaluate(Facts *facts, Arena *arena, const Node *node);
 /* Infers a subgraph or a function's body from the facts of its inputs. */
 void engine_enter(Facts *facts, const Graph *graph, FactList inputs);
+
+/* precedent.c */
+/* Fills in the question, with its answer if one is known. Gives the slot to keep one in, or NULL
+ * for a node that is always inferred. */
+Precedent *precedent_find(Facts *facts, const Node *node, Precedent *question);
+void precedent_keep(const Rule *rule, Precedent *slot, const Precedent *question);
 
 /* sharpen.c */
 void engine_sharpen(const Rule *rule, Fact *output);

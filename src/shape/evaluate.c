@@ -234,6 +234,14 @@ static void store_outputs(const Rule *rule, Basis basis, Cause inherited)
 
 void engine_evaluate(Facts *facts, Arena *arena, const Node *node)
 {
+    Precedent question;
+    Precedent *slot = precedent_find(facts, node, &question);
+    if (slot && question.answer) {
+        facts->nodes[node->id].was_call = false;
+        facts->nodes[node->id].report = question.report;
+        engine_set(facts, node->outputs.items[0], question.answer);
+        return;
+    }
     Dispatch dispatch = *engine_dispatch(facts, node);
     RuleState state = {facts, &dispatch, .cause = CAUSE_OPERAND};
     Rule rule = {node,  dispatch.opset, node->inputs.count, node->outputs.count, arena,
@@ -260,4 +268,6 @@ void engine_evaluate(Facts *facts, Arena *arena, const Node *node)
     facts->nodes[node->id].was_call = dispatch.function != NULL;
     facts->nodes[node->id].report = engine_intern_report(facts, &state.report);
     store_outputs(&rule, basis, inherited);
+    if (slot)
+        precedent_keep(&rule, slot, &question);
 }

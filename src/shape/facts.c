@@ -56,6 +56,11 @@ const Fact *facts_derived(const Facts *facts, const Value *value)
     return or_nothing(slot_of(facts, value)->derived);
 }
 
+bool facts_is_sorted(const Facts *facts)
+{
+    return facts->is_current && !facts->is_disordered;
+}
+
 DimPool *facts_pool(const Facts *facts)
 {
     return facts->pool;

@@ -78,6 +78,9 @@ Truth requirement_holds(Requirement requirement);
 /* A view, good until facts_free(). A call has those of its function's nodes. */
 RequirementList facts_requirements(const Facts *facts, const Node *node);
 
+/* Whether every node comes after those that it reads from. */
+bool facts_is_sorted(const Facts *facts);
+
 /* Whether it lies in a branch or loop that is proven never to run. */
 bool facts_never_runs(const Facts *facts, const Graph *graph);
 

@@ -60,6 +60,7 @@ const Element *rule_input_elements(Rule *rule, size_t input, size_t *count)
     if (fact->elements || !fact_is_static(fact))
         return fact->elements;
     const Tensor *constant = value_constant(rule->arena, node_input(rule->node, input));
+    rule->state->reads_constant = true;
     const Element *read = rule_tensor_elements(rule, constant, count);
     int64_t size = 0;
     if (read || !dim_get(fact_size(fact), &size) || size > FACT_MAX_ELEMENTS)

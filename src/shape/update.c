@@ -72,6 +72,7 @@ static Status update_afresh(Facts *facts)
     bool symbols_changed = false;
     TRY(engine_read_symbols(facts, &symbols_changed));
     memset(facts->dispatches, 0, sizeof facts->dispatches);
+    memset(facts->precedents, 0, sizeof facts->precedents);
     intern_clear(&facts->calls);
     for (size_t id = 0; facts->queue.capacity && id < facts->node_capacity; id++)
         facts->nodes[id].dirty = false;
@@ -139,8 +140,7 @@ static void take_value(Facts *facts, const Value *value, Needs *needs)
     else
         engine_mark(facts, value->producer ? value->producer : value->graph->owner);
     /* Rules read large constants themselves, so those can change while their facts do not. */
-    if (!value->producer)
-        engine_mark_users(facts, value);
+    engine_mark_users(facts, value);
 }
 
 static bool is_held(Facts *facts, const Graph *graph)
