@@ -9,7 +9,7 @@ LINTED_PYTHON = $(filter %.py,$(LINTED))
 # Tests need no annotations; what they share, and every other script, does.
 TYPED_PYTHON = $(foreach file,$(LINTED_PYTHON),$(if $(filter test_%,$(notdir $(file))),,$(file)))
 LINTED_PAGES = $(filter man/%,$(LINTED))
-TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter src/%.c,$(LINTED)))
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(LINTED)))
 STRICT_STAMPS = $(patsubst %.c,$(BUILD)/%.strict.o,$(filter %.c,$(LINTED)))
 
 .PHONY: lint lint-files lint-format lint-includes lint-warnings lint-tidy lint-python lint-man

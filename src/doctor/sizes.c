@@ -241,8 +241,8 @@ static void examine_knowledge(Exam *exam, Node *node)
 {
     for (size_t i = 0; i < node->outputs.count; i++) {
         const Value *output = node_output(node, i);
-        Cause cause = output ? fact_cause(facts_of(exam->facts, output)) : (Cause){0};
-        if (cause.node != node->id || !output->first_use ||
+        Cause cause = fact_cause(facts_of(exam->facts, output));
+        if (!output || cause.node != node->id || !output->first_use ||
             (cause.kind != CAUSE_OPERATOR && cause.kind != CAUSE_LIMIT))
             continue;
         exam_report_node(exam, node, SEVERITY_NOTE, "unknown-shape",

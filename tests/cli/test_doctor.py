@@ -10,8 +10,18 @@ import pytest
 
 import casefile
 from harness import (
-    MODELS, ask, assert_close, call, edit, execute, parse, random_feeds, reference, refusal,
-    validate, write_model,
+    MODELS,
+    ask,
+    assert_close,
+    call,
+    edit,
+    execute,
+    parse,
+    random_feeds,
+    reference,
+    refusal,
+    validate,
+    write_model,
 )  # fmt: skip
 
 
