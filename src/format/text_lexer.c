@@ -8,6 +8,8 @@
 
 enum { SHOWN_TOKEN_SIZE = 40 };
 
+static const char quote_hint[] = "; a name that is no identifier needs double quotes";
+
 static char char_at(Str text, size_t at)
 {
     if (at >= text.size)
@@ -170,7 +172,8 @@ static void describe_stray(const Lexer *lexer, const char *wanted)
     else if (code > ' ' && code < 0x7F)
         lex_set_message(lexer, at, "expected %s, found '%c'", wanted, (char)code);
     else
-        lex_set_message(lexer, at, "expected %s, found the character U+%04X", wanted, code);
+        lex_set_message(lexer, at, "expected %s, found the character U+%04X%s", wanted, code,
+                        is_control_code(code) ? "" : quote_hint);
 }
 
 void lex_set_unexpected(const Lexer *lexer, const char *wanted)
@@ -184,7 +187,7 @@ void lex_set_unexpected(const Lexer *lexer, const char *wanted)
         bool splits_name = token.kind == TOKEN_SYMBOL && is_one_of(token.text.data[0], "./:-");
         Str shown = str_slice(token.text, 0, SHOWN_TOKEN_SIZE);
         lex_set_message(lexer, token.at, "expected %s, found '%.*s'%s", wanted, STR_ARG(shown),
-                        splits_name ? "; a name that is no identifier needs double quotes" : "");
+                        splits_name ? quote_hint : "");
     }
 }
 
