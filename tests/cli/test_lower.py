@@ -140,3 +140,16 @@ def test_a_lowering_that_would_loop_is_named(tmp_path):
     source = write_model(tmp_path, header(17, "my") + "g (float x) => (float y) { y = my.A(x) }")
     message = refusal(source, f"rules load {tmp_path / 'my.rules'}", "lower")["message"]
     assert "rule 'again' would loop" in message
+
+
+def test_one_lowering_reveals_the_types_for_the_next(tmp_path):
+    model = lowered(
+        tmp_path,
+        """<ir_version: 8, opset_import: ["" : 17, "l" : 1, "my" : 1, "com.microsoft" : 1]>
+        g (float[N,5,2] x, float[3,2] c, float[3] s) => (float[N,3,3] y) { y = l.f(x, c, s) }
+        <domain: "l", opset_import: ["" : 17, "my" : 1, "com.microsoft" : 1]> f (x, c, s) => (y) {
+          a = my.ScaledL2(x, c, s)  b = Relu(a)  d = Neg(b)
+          y = com.microsoft.FusedMatMul<transA = 1>(d, d)
+        }""",
+    )
+    assert "Transpose" in ask(model, "print")["text"]

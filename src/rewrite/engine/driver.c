@@ -175,6 +175,17 @@ static Status sweep(Driver *driver, bool merges)
     return STATUS_OK;
 }
 
+/* Otherwise each rewrite in a subgraph or function would infer all of that again. */
+static Status sweep_held(Driver *driver, bool merges)
+{
+    Edit *edit = driver->edit;
+    facts_hold(edit->facts, true);
+    Status status = sweep(driver, merges);
+    facts_hold(edit->facts, false);
+    TRY(status);
+    return facts_update(edit->facts, edit->job);
+}
+
 static Status drive(Driver *driver)
 {
     Edit *edit = driver->edit;
@@ -183,8 +194,8 @@ static Status drive(Driver *driver)
     for (size_t before = SIZE_MAX; before != driver->applied;) {
         before = driver->applied;
         /* Merging parallel branches hides each from the rules for chains, so it comes second. */
-        TRY(sweep(driver, false));
-        TRY(sweep(driver, true));
+        TRY(sweep_held(driver, false));
+        TRY(sweep_held(driver, true));
     }
     return STATUS_OK;
 }

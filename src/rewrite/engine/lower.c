@@ -69,6 +69,13 @@ static Status lower_or_report(Rewriter *rewriter, Node *node, Lowering *outcome)
     const Clause *used = NULL;
     Str label = node_label(&job->scratch, node);
     TRY(lower_node(rewriter, node, &miss, &used));
+    if (!used && miss.stage > STAGE_PATTERN) {
+        /* What earlier lowerings revealed may not have reached this node while facts were held. */
+        miss = (Miss){0};
+        facts_hold(rewriter->edit->facts, false);
+        TRY(lower_node(rewriter, node, &miss, &used));
+        facts_hold(rewriter->edit->facts, true);
+    }
     if (used) {
         RewriteEntry entry = {str_copy(&job->scratch, used->rewrite->name), label};
         return PUSH(&job->scratch, &outcome->lowered, entry);
@@ -99,5 +106,9 @@ static Status run_lower(Rewriter *rewriter, void *user)
 
 Status rules_lower(Edit *edit, RuleSet *rules, const NodeList *nodes, Lowering *outcome)
 {
-    return rewriter_run(edit, rules, run_lower, &(LowerRequest){nodes, outcome});
+    TRY(facts_update(edit->facts, edit->job));
+    facts_hold(edit->facts, true);
+    Status status = rewriter_run(edit, rules, run_lower, &(LowerRequest){nodes, outcome});
+    facts_hold(edit->facts, false);
+    return status;
 }
