@@ -142,10 +142,16 @@ static void feed(const char *bytes)
     queue = "";
 }
 
-/* Ends the line as Enter would, whatever readline was in the middle of. */
+static void end_history_search(void)
+{
+    if (RL_ISSTATE(RL_STATE_ISEARCH))
+        feed("\n");
+}
+
+/* Ends the line as Enter would, whatever the user's inputrc has made of that key. */
 static void finish(PromptResult wanted)
 {
-    rl_callback_sigcleanup();
+    end_history_search();
     feed("\n");
     if (result == PROMPT_GOES_ON)
         take_line(rl_copy_text(0, rl_end));
@@ -158,10 +164,10 @@ static void feed_text(Prompt *prompt, KeyEvent event)
     utf8_encode(&text, key_is_printable(event.key) ? event.key : ' ');
     if (prompt->suggested > 0)
         replace_before_caret(prompt, (size_t)rl_end - prompt->suggested, STR(""));
-    if (event.pasted || event.key > '~')
+    if (event.pasted || (event.key > '~' && !RL_ISSTATE(RL_STATE_ISEARCH)))
         insert(prompt, buffer_str(&text));
-    else
-        feed((char[]){(char)event.key, '\0'});
+    else if (text.size > 0)
+        feed(buffer_str(&text).data);
 }
 
 static void feed_key(Prompt *prompt, Key key)
@@ -169,8 +175,13 @@ static void feed_key(Prompt *prompt, Key key)
     /* The history holds commands, which are no use to a search. */
     bool is_history_key = key == KEYCODE_UP || key == KEYCODE_DOWN || key == CONTROL('p') ||
                           key == CONTROL('n') || key == CONTROL('r') || key == CONTROL('s');
-    if (is_history_key && prompt->kind == PROMPT_SEARCH)
+    /* These wait for a second key. Readline 8.2 can crash if that begins a sequence. */
+    bool is_prefix =
+        key == CONTROL('x') || key == CONTROL('v') || key == CONTROL('q') || key == CONTROL(']');
+    if (is_prefix || (is_history_key && prompt->kind == PROMPT_SEARCH))
         return;
+    if (key > KEYCODE_NONE)
+        end_history_search();
     if (key < ' ' || key == KEYCODE_BACKSPACE)
         feed((char[]){(char)key, '\0'});
     for (size_t i = 0; i < COUNT_OF(special_keys); i++)
@@ -185,6 +196,8 @@ PromptResult prompt_feed(Prompt *prompt, KeyEvent event)
     bool backs_out = event.key == KEYCODE_BACKSPACE && rl_end == 0 && !RL_ISSTATE(RL_STATE_ISEARCH);
     result = PROMPT_GOES_ON;
     completion_clear(&prompt->completion);
+    if (chord || event.pasted)
+        end_history_search();
     if (event.pasted || key_is_printable(event.key))
         feed_text(prompt, event);
     else if (chord)
@@ -208,6 +221,8 @@ Status prompt_complete(Prompt *prompt, Shell *shell, Job *job, bool backward)
     Completion *completion = &prompt->completion;
     Str word = {0};
     prompt->suggested = 0;
+    result = PROMPT_GOES_ON;
+    end_history_search();
     if (completion->choices.count > 1) {
         word = completion_step(completion, backward);
     } else {

@@ -76,14 +76,13 @@ static bool open_log(Recovery *recovery, Buffer *out)
 {
     char folder[PATH_MAX];
     Str stem = log_stem(recovery);
-    Buffer path = {.arena = &recovery->arena};
-    buffer_format(&path, "%.*sXXXXXX", STR_ARG(stem));
+    Str path = str_format(&recovery->arena, "%.*sXXXXXX", STR_ARG(stem));
     if (recovery->arena.failed || !folder_make_parents(&recovery->arena, stem))
         return false;
-    recovery->descriptor = mkstemp(path.data);
+    recovery->descriptor = mkstemp((char *)path.data);
     if (recovery->descriptor < 0)
         return false;
-    recovery->path = buffer_str(&path);
+    recovery->path = path;
     /* A file system without locks still takes the log. */
     (void)fcntl(recovery->descriptor, F_SETFD, FD_CLOEXEC);
     (void)flock(recovery->descriptor, LOCK_EX | LOCK_NB);

@@ -149,13 +149,19 @@ void terminal_stop(void)
     terminal.screen = NULL;
 }
 
-void terminal_suspend(void)
+static void stop(pid_t target)
 {
     leave();
     handle_signal(SIGTSTP, SIG_DFL, NULL);
-    kill(0, SIGTSTP); /* The whole job, as the terminal would: `make run` must stop too. */
+    kill(target, SIGTSTP);
     handle_signal(SIGTSTP, note_signal, NULL);
     resume();
+}
+
+/* Stops the whole foreground job, as the terminal would: `make run` must stop too. */
+void terminal_suspend(void)
+{
+    stop(tcgetpgrp(STDIN_FILENO) == getpgrp() ? 0 : getpid());
 }
 
 void terminal_set_mouse(bool enabled)
@@ -264,7 +270,7 @@ bool terminal_read(KeyEvent *event)
         read_more(FOREVER);
     if (stop_asked) {
         stop_asked = false;
-        terminal_suspend();
+        stop(getpid());
     }
     if (resized || continued) {
         resized = continued = false;

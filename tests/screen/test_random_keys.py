@@ -59,4 +59,5 @@ def test_random_keys_and_resizes(model, tmp_path):
                 terminal.drain()
             terminal.send("\x03\x03:q!\r")
             terminal.read_to_exit()
-            assert (terminal.process.returncode, terminal.errors.read_text()) == (0, "")
+            errors = terminal.errors.read_text()
+            assert terminal.process.returncode == 0 and not errors, errors
