@@ -72,6 +72,7 @@ struct Editor {
     bool uses_up_selection; /* That line is a confirmed preview. */
     bool quits_after;       /* The editor ends if that line succeeds. */
     int64_t work_started, work_shown;
+    bool idle; /* Work that is begun now gives way to any key. */
     bool done;
 };
 

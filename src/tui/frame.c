@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, LEAST_VIEW_LINES = 4, FOOTER_LINES = 2 };
-enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 4, MOST_PANE_LINES = 12 };
+enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 5, MOST_PANE_LINES = 12 };
 
 static void draw_too_small(Arena *arena)
 {

@@ -29,6 +29,8 @@ static void draw(Editor *editor, const char *task, uint64_t done, uint64_t total
 static bool report(void *user, const char *task, uint64_t done, uint64_t total)
 {
     Editor *editor = user;
+    if (editor->idle)
+        return !terminal_has_input();
     int64_t now = terminal_milliseconds();
     if (now - editor->work_started < QUIET_MILLISECONDS ||
         now - editor->work_shown < REDRAW_MILLISECONDS)

@@ -7,13 +7,17 @@
 #include "tui/lanes.h"
 #include "tui/selection.h"
 
+enum { SAMPLE_SIZE = 300, USUAL_PERCENT = 85 };
+
+/* In columns. */
 enum {
     GUTTER = 3,
     GAP = 2,
-    SAMPLE_SIZE = 300,
-    LEAST_MIDDLE = 26,
+    LEAST_MIDDLE = 26, /* For the name and the operands together. */
     LEAST_NAME = 8,
-    LEAST_OPERANDS = 6
+    AMPLE_NAME = 36,
+    LEAST_OPERANDS = 6,
+    WORTH_SHORTENING = 8, /* What short symbols must save. */
 };
 
 #define COMPUTE_OPERATORS                                                                          \
@@ -100,14 +104,16 @@ static Columns fit(const Sample *sample, int room)
     Columns wanted = columns_for(sample, 100);
     if (wanted.op + wanted.name + wanted.operands + wanted.shape <= room)
         return wanted;
-    Columns usual = columns_for(sample, 90), columns = wanted;
+    Columns usual = columns_for(sample, USUAL_PERCENT), columns = wanted;
     if (wanted.op + usual.name + usual.operands + usual.shape > room)
         columns.op = min_int(min_int(usual.op + GAP, wanted.op), room / 4);
     if (columns.op + usual.name + usual.operands + wanted.shape > room)
         columns.shape = min_int(usual.shape, max_int(room - columns.op - LEAST_MIDDLE, room / 3));
     int middle = room - columns.op - columns.shape;
-    int for_operands = min_int(wanted.operands, max_int(middle / 2, middle - usual.name));
-    columns.name = min_int(wanted.name, middle - min_int(for_operands, usual.operands + GAP));
+    int for_operands = min_int(usual.operands + GAP, middle / 2);
+    for_operands =
+        max_int(for_operands, min_int(wanted.operands, middle - min_int(usual.name, AMPLE_NAME)));
+    columns.name = min_int(wanted.name, middle - min_int(for_operands, wanted.operands));
     columns.operands = min_int(wanted.operands, middle - columns.name);
     return columns;
 }
@@ -120,12 +126,17 @@ void rows_fit_columns(Editor *editor)
     take_sample(editor, &sample);
     if (sample.count == 0)
         return;
-    if (editor->settings.options[OPTION_SHORT_SYMBOLS] &&
-        columns_for(&sample, 80).shape > terminal_width() * 3 / 10) {
-        explorer->symbols = symbols_of(editor->document->model->main);
-        take_sample(editor, &sample);
-    }
-    explorer->columns = fit(&sample, terminal_width() - GUTTER - 2 * explorer->outline.lane_count);
+    int room = terminal_width() - GUTTER - 2 * explorer->outline.lane_count;
+    int long_shapes = columns_for(&sample, USUAL_PERCENT).shape;
+    explorer->columns = fit(&sample, room);
+    if (!editor->settings.options[OPTION_SHORT_SYMBOLS] || long_shapes <= terminal_width() * 3 / 10)
+        return;
+    explorer->symbols = symbols_of(editor->document->model->main);
+    take_sample(editor, &sample);
+    if (long_shapes - columns_for(&sample, USUAL_PERCENT).shape < WORTH_SHORTENING)
+        explorer->symbols = (Symbols){0};
+    else
+        explorer->columns = fit(&sample, room);
 }
 
 static bool is_going(const Editor *editor, const Row *row)

@@ -287,7 +287,7 @@ bool terminal_read(KeyEvent *event)
 
 bool terminal_has_input(void)
 {
-    return pending_input().size > 0;
+    return pending_input().size > 0 || read_more(0) || has_signal();
 }
 
 char terminal_take_chord(const char *keys)

@@ -20,7 +20,7 @@ int terminal_height(void);
 /* Sleeps until a key comes, or gives KEYCODE_NONE when only the screen needs drawing. Returns false
  * once the connection is lost or a signal asks the program to end. */
 bool terminal_read(KeyEvent *event);
-/* Whether more has been typed already. */
+/* Whether terminal_read() has something at once. */
 bool terminal_has_input(void);
 /* Takes the next key if it came together with the last one and is among `keys`; else gives 0. */
 char terminal_take_chord(const char *keys);

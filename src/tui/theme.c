@@ -105,7 +105,7 @@ static int basic_color(int color)
     if (most == least)
         return most < CUBE_SIDE / 2 ? BLACK : WHITE;
     int middle = most + least;
-    return (2 * red >= middle) | (2 * green >= middle) << 1 | (2 * blue >= middle) << 2;
+    return (2 * red > middle) | (2 * green > middle) << 1 | (2 * blue > middle) << 2;
 }
 
 static Style reduced(Style style)

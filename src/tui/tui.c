@@ -50,6 +50,14 @@ static Status prepare(Editor *editor, TuiOptions options)
     return terminal_start(job);
 }
 
+static void finish_pane(Editor *editor)
+{
+    editor->idle = editor->pane.stale = true;
+    editor_refresh(editor);
+    editor->idle = false;
+    frame_draw(editor);
+}
+
 static void run_loop(Editor *editor)
 {
     KeyEvent event;
@@ -59,6 +67,8 @@ static void run_loop(Editor *editor)
         /* Keys that are typed ahead need no frame each, which is what keeps a slow link usable. */
         if (!terminal_has_input())
             frame_draw(editor);
+        if (editor->pane.unfinished && !terminal_has_input())
+            finish_pane(editor);
         job_clear(&editor->job);
         if (!terminal_read(&event))
             return;

@@ -15,7 +15,7 @@ Status view_refresh(Editor *editor, View *view)
 {
     if (!view->stale)
         return STATUS_OK;
-    view->stale = false;
+    view->stale = view->unfinished = false;
     view->count = view->urgent_count = 0;
     listing_reset(&view->listing, terminal_width() - LISTING_GUTTER);
     Status status = view->class->build(editor, view);

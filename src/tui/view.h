@@ -42,6 +42,7 @@ struct View {
     Str title;
     bool stale; /* It must be built again. */
     size_t count, cursor, top;
+    bool unfinished;     /* A pane that has more to say once the editor is idle. */
     size_t urgent_count; /* The first rows of a pane, which it grows to show. */
     int y, height;       /* Where it was last drawn, */
     size_t drawn_top;    /* and from which row. */

@@ -5,6 +5,7 @@ import signal
 import termios
 import unicodedata
 
+import numpy as np
 import onnx
 import pytest
 
@@ -141,3 +142,12 @@ def test_long_work_shows_progress_and_can_be_cancelled(key, tmp_path):
         terminal.expect("cancelled", "Quit")
         terminal.press("q")
         assert eventually(lambda: not terminal.is_running())
+
+
+def test_a_large_weight_gets_its_histogram_while_no_key_waits(tmp_path):
+    model = parse("g (float[1] x) => (float[?] y) { y = Add(x, big) }")
+    ramp = np.linspace(-3, 5, 1 << 20, dtype=np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(ramp, "big"))
+    with editing(tmp_path, model) as terminal:
+        terminal.press("w")
+        terminal.expect("mean 1 ", "███", " -3 ", absent=("reading",))

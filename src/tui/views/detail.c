@@ -16,7 +16,7 @@ typedef struct {
     Arena *arena;
     Phrasing phrasing;
     size_t limit; /* Of inputs, outputs or attributes. */
-    int name_width;
+    int label_width, name_width;
 } Detail;
 
 static void make_editable(const Detail *detail, Entry *entry, Str line, Str suggestion)
@@ -70,7 +70,7 @@ static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str 
 static Str label_of(const Detail *detail, Str lead, const Formal *formal)
 {
     Str label = str_format(detail->arena, "%.*s %s", STR_ARG(lead), formal ? formal->name : "");
-    return detail->editor->pane_active || text_width(label) <= LABEL_WIDTH ? label : lead;
+    return detail->editor->pane_active || text_width(label) <= detail->label_width ? label : lead;
 }
 
 /* Until the pane is entered, the inputs that the row shows as operands come last. */
@@ -145,13 +145,12 @@ static void add_attributes(const Detail *detail, const Node *node, const Schema 
     }
 }
 
-static void add_identity(const Detail *detail, Node *node)
+static void add_identity(const Detail *detail, const Node *node)
 {
-    Arena *arena = detail->arena;
-    Str word = spot_word(arena, spot_of_node(node));
+
     Str none = STR(""), domain = node->kind->domain;
     make_editable(detail, add_line(detail, STR("name"), node->name, none, none),
-                  str_format(arena, "rename node %s", word.data), node->name);
+                  STR("rename node ."), node->name);
     make_editable(detail, add_line(detail, STR("operator"), node->kind->op, none, none),
                   STR("optype ."), node->kind->op);
     make_editable(
@@ -231,11 +230,12 @@ static void add_reason(const Detail *detail, const Value *value)
 /* Columns that shift from row to row are hard to read, and have to be sent anew each time. */
 static void hold_columns_still(Detail *detail)
 {
-    int room = detail->listing->width - LABEL_WIDTH - NOTE_WIDTH;
+    detail->label_width = max_int(LABEL_WIDTH, detail->listing->width / 10);
+    int room = detail->listing->width - detail->label_width - NOTE_WIDTH;
     int type = min_int(max_int(detail->editor->explorer.columns.shape, LEAST_TYPE), room * 3 / 5);
     detail->name_width =
         min_int(room - type, detail->editor->explorer.columns.name + OUTPUT_SUFFIX);
-    int widths[] = {LABEL_WIDTH, detail->name_width, type, NOTE_WIDTH};
+    int widths[] = {detail->label_width, detail->name_width, type, NOTE_WIDTH};
     if (!detail->editor->pane_active && room > 0)
         detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
 }

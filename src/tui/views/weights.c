@@ -4,8 +4,10 @@
 #include "tui/editor.h"
 #include "tui/progress.h"
 
-/* A tensor above this size is read only when Enter asks, so that moving past it stays instant. */
-enum { BYTES_READ_UNASKED = 4 << 20, LEAST_CHART_LINES = 2, EIGHTHS = 8 };
+/* Past the first size a tensor is read only while no key waits, and past the second only by Enter.
+ */
+enum { BYTES_READ_AT_ONCE = 1 << 20, BYTES_READ_UNASKED = 256 << 20 };
+enum { LEAST_CHART_LINES = 2, EIGHTHS = 8 };
 
 typedef struct {
     Value *value;
@@ -116,14 +118,25 @@ static Status describe(Editor *editor, const View *view, View *pane)
     if (!tensor)
         return STATUS_OK;
     pane->title = value->name;
-    if (tensor->elem == ELEM_STRING || tensor_byte_size(tensor) > BYTES_READ_UNASKED) {
+    int64_t size = tensor_byte_size(tensor);
+    if (size < 0 || size > BYTES_READ_UNASKED) {
         listing_add_prose(listing, ROLE_MUTED,
                           str_format(&listing->arena, "%s reads this tensor and sums it up.",
                                      editor_key_for(editor, "open").data));
         return STATUS_OK;
     }
     progress_begin(editor);
-    TRY(tensor_statistics(&editor->job, tensor, &statistics));
+    Status status = size > BYTES_READ_AT_ONCE && !editor->idle
+                        ? STATUS_CANCELLED
+                        : tensor_statistics(&editor->job, tensor, &statistics);
+    if (status != STATUS_OK) {
+        pane->unfinished = status == STATUS_CANCELLED;
+        listing_add_prose(listing, pane->unfinished ? ROLE_MUTED : ROLE_ERROR,
+                          pane->unfinished ? STR("reading…")
+                                           : str_copy(&listing->arena,
+                                                      str_from(job_message(&editor->job, status))));
+        return STATUS_OK;
+    }
     LISTING_ADD(listing,
                 {str_format(&listing->arena,
                             "mean %.4g  deviation %.4g  zeros %lld  NaN %lld  infinite %lld",
