@@ -127,10 +127,11 @@ void orphan_find(Orphan *orphan, Job *job, Str stem, Str model, Str identity)
     closedir(folder);
 }
 
+/* The editing commands, and three that scripts hold although they do not always edit. */
 static bool is_safe(const Shell *shell, WordList words)
 {
     const CommandGroup *group;
-    if (words.count == 0 || str_is_one_of(words.items[0].text, "select rules"))
+    if (words.count == 0 || str_is_one_of(words.items[0].text, "select rules meta"))
         return true;
     for (size_t index = 0; (group = shell_group(shell, index)); index++)
         for (size_t i = 0; i < group->count; i++)

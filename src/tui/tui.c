@@ -6,6 +6,7 @@
 #include "tui/input.h"
 #include "tui/progress.h"
 #include "tui/run.h"
+#include "tui/selection.h"
 #include "tui/tutor.h"
 
 #include <stdio.h>
@@ -21,6 +22,7 @@ static Status answer_recovery(Editor *editor, bool yes)
     }
     progress_begin(editor);
     TRY(recovery_replay(&editor->recovery, editor->shell, &editor->job));
+    selection_clear(editor);
     editor_say(editor, ROLE_TEXT, "recovered %.*s", STR_ARG(edits));
     return STATUS_OK;
 }
@@ -45,8 +47,9 @@ static Status prepare(Editor *editor, TuiOptions options)
     if (options.lesson)
         TRY(tutor_start(editor, options.lesson));
     editor->document = editor->shell->document;
-    if (editor->settings.options[OPTION_RECOVERY])
-        recovery_start(&editor->recovery, job, editor->document);
+    recovery_start(&editor->recovery, job, editor->document);
+    if (!editor->settings.options[OPTION_RECOVERY])
+        orphan_close(&editor->recovery.orphan, false);
     return terminal_start(job);
 }
 

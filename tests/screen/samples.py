@@ -64,6 +64,17 @@ broken (float[n,3] x) => (float[n,3] y)
 }
 """
 
+TANGLED = """
+tangled (float[2] x, float[2] x) => (float[2] b, float[2] x, float[2] nowhere)
+{
+    a = Add(x, b)
+    b = Relu(a)
+    s = Relu(s)
+    a = Gather()
+    k = Constant()
+}
+"""
+
 UNKNOWN = """
 unknown (float[n,3] x) => (int64[?,2] y)
 {

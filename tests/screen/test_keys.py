@@ -57,11 +57,13 @@ def test_into_and_out_of_subgraphs_and_functions(tmp_path):
             ("<C-o>; <Escape>", "choice"),
             ("j; <Enter>; j", "doubling"),
             ("<Escape>", "call"),
-            ("/inner_neg; :cut --to a", "output"),
         ]:
             play(terminal, moves)
-            expect_cursor(terminal, row if row != "output" else "")
-        terminal.expect("main  ", absent=("inner_neg",))
+            expect_cursor(terminal, row)
+        play(terminal, "/inner_neg")
+        terminal.expect("then_branch")
+        play(terminal, ":cut --to a")
+        terminal.expect("first", absent=("then_branch",))
 
 
 def test_the_mouse_moves_scrolls_and_opens(tmp_path):

@@ -1,4 +1,4 @@
-"""Thousands of seeded random keys, clicks and resizes, against the sanitizer build if there is one."""
+"""Thousands of seeded random keys, clicks and resizes, for the sanitizer build if there is one."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import pytest
 
 from harness import BUILD, PROGRAM
 from raw_terminal import RawTerminal
-from samples import BROKEN, NESTED, NETWORK, UNKNOWN, chain, write, write_rc
+from samples import BROKEN, NESTED, NETWORK, TANGLED, UNKNOWN, chain, write, write_rc
 
 SANITIZED = BUILD / "sanitize" / "onnxed"
 GESTURES = int(os.environ.get("RANDOM_GESTURES", "500"))
@@ -39,7 +39,9 @@ def gesture(rng):
     return ["\x03", rng.choice(":/"), *typed, rng.choice("\r\x03")]
 
 
-@pytest.mark.parametrize("model", [NETWORK, NESTED, BROKEN, UNKNOWN, chain(90), None], ids=range(6))
+@pytest.mark.parametrize(
+    "model", [NETWORK, NESTED, BROKEN, TANGLED, UNKNOWN, chain(90), None], ids=range(7)
+)
 def test_random_keys_and_resizes(model, tmp_path):
     rng = random.Random(f"{SEED} {model}")
     program = str(SANITIZED) if SANITIZED.exists() else PROGRAM

@@ -52,6 +52,24 @@ def test_the_log_follows_undo_redo_and_the_selection(folder):
     assert logs(folder) == []
 
 
+def test_edits_of_every_sort_come_back(folder):
+    (folder / "my.rules").write_text(
+        "rules 1\nrule soften\n opset 17\n match (x) => (y) { y = Relu(x) }\n"
+        " emit { y = Softplus(x) }\n"
+    )
+    edits = [
+        *("meta note='a b'", "rewrite soften", "const wq 'float[2,2] {4, 3, 2, 1}'", "dim batch=2"),
+        *("add 'spare = Neg(image)'", "doctor --fix", "simplify", "opset 18", "infer"),
+    ]
+    work(
+        folder,
+        "; ".join(f":{line}" for line in ["rules load my.rules", *edits, "w wanted.onnx"])
+        + "; :sort",
+    )
+    recover(folder, "Recover 10")
+    assert (folder / "back.onnx").read_bytes() == (folder / "wanted.onnx").read_bytes()
+
+
 def test_a_killed_editor_and_then_a_second_drop(folder):
     with Terminal(folder, "m.onnx") as terminal:
         play(terminal, ":rename value image photo")

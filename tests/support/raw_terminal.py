@@ -107,6 +107,3 @@ class RawTerminal:
             sent += more
             assert time.monotonic() < deadline, f"no exit after {sent[-2000:]!r}"
         return sent + self.read(0)
-
-    def processor_seconds(self) -> float:
-        return time.clock_gettime(~self.process.pid << 3 | 2)  # What clock_getcpuclockid gives.
