@@ -20,7 +20,7 @@ static Status ask_for_node(Editor *editor, Str what, Node *node)
 {
     Arena *arena = &editor->job.scratch;
     const char *nodes = editor->selected_count > 0 ? "%" : ".";
-    if (str_is(what, "rename"))
+    if (node && str_is(what, "rename"))
         return ask(editor, STR("rename node ."), node->name);
     return ask(editor, str_format(arena, "%s %s", what.data, nodes),
                str_is(what, "domain") && node ? node->kind->domain : STR(""));

@@ -113,6 +113,8 @@ Status terminal_start(Job *job)
     /* These come first, since ncurses takes the signals that nobody handles. */
     for (size_t i = 0; i < COUNT_OF(noted_signals); i++)
         handle_signal(noted_signals[i], note_signal, NULL);
+    use_env(FALSE); /* LINES and COLUMNS, once exported, would outlast a resize. */
+    use_tioctl(TRUE);
     terminal.screen = newterm(NULL, stdout, stdin);
     if (!terminal.screen) /* A terminal newer than this machine's database. */
         terminal.screen = newterm("xterm-256color", stdout, stdin);

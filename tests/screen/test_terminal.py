@@ -82,7 +82,7 @@ def test_a_terminal_that_cannot_draw_is_refused(tmp_path):
 
 def test_suspend_and_resume(tmp_path, monkeypatch):
     monkeypatch.setattr("terminal.PROGRAM", "sh")
-    with Terminal(tmp_path, "-i", env={"PS1": "ready> "}) as terminal:
+    with Terminal(tmp_path, "-i", env={"LINES": "24", "COLUMNS": "80"}) as terminal:
         terminal.enter(f"{PROGRAM} {write(tmp_path, NETWORK)}")
         terminal.expect("Quit")
         play(terminal, "=:rename value image; <C-z>")
