@@ -111,10 +111,17 @@ typedef struct {
     bool overfull;
 } Operands;
 
+static Dim one_for(void *user, Dim leaf)
+{
+    return dim_identical(leaf, *(Dim *)user) ? dim_of(1) : leaf;
+}
+
 /* Whether `b` adds nothing to a broadcast with `a`, because it is 1 whenever `a` is. */
 static bool covers(Dim a, Dim b)
 {
-    return dim_identical(a, b) ||
+    if (dim_is_leaf(a) && dim_is(dim_substitute(b, one_for, &a), 1))
+        return true;
+    return dim_identical(dim_max(a, dim_of(0)), b) || dim_identical(a, b) ||
            (dim_at_most(b, a) == TRUTH_YES && dim_at_most(dim_min(a, dim_of(1)), b) == TRUTH_YES);
 }
 
@@ -158,9 +165,11 @@ Dim dim_broadcast(Dim a, Dim b)
         return a_decides ? a : b;
     if (dim_is_unknown(a) || dim_is_unknown(b))
         return poly_failure(a, b);
+    /* Of two that cover each other, the first stays. */
+    bool b_is_plainer = !dim_identical(dim_better(a, b), a);
     Operands operands = {0};
-    add_operand(&operands, a);
-    add_operand(&operands, b);
+    add_operand(&operands, b_is_plainer ? b : a);
+    add_operand(&operands, b_is_plainer ? a : b);
     Dim result = operands.items[0];
     for (size_t i = 1; i < operands.count; i++)
         result = atom_make(ATOM_BROADCAST, result, operands.items[i]);

@@ -180,6 +180,16 @@ static Str explain_data(Inquiry *inquiry)
     const Value *contents = inquiry->contents;
     if (!contents)
         return STR("gives a size that depends on the data");
+    const Node *source = contents->producer;
+    bool is_from_sizes =
+        source && source->inputs.count && !facts_derived(inquiry->facts, contents)->cause.kind;
+    for (size_t i = 0; is_from_sizes && i < source->inputs.count; i++)
+        is_from_sizes = !lacks_elements(inquiry->facts, node_input(source, i));
+    if (is_from_sizes)
+        return str_format(inquiry->arena,
+                          "gives a size that comes from '%.*s', whose arithmetic no expression can "
+                          "follow; 'dim' may settle it",
+                          STR_ARG(contents->name));
     if (contents->input && contents->graph == inquiry->model->main)
         inquiry->answer.fix = command_line(
             inquiry->arena, "const", contents->name,

@@ -8,7 +8,7 @@
 
 #include "shape/element.h"
 
-enum { SYMBOLS = 3, POINTS = 48, ROUNDS = 150, STEPS = 40 };
+enum { SYMBOLS = 3, POINTS = 48, ROUNDS = 3000, STEPS = 40 };
 
 typedef struct {
     DimPool *pool;
@@ -184,6 +184,9 @@ static void expressions_print_in_their_plainest_form(void **state)
         {"min(n, 9223372036854775807)", "n"},
         {"broadcast(min(n, 512), n)", "n"},
         {"broadcast(broadcast(b, a), a)", "broadcast(a, b)"},
+        {"broadcast(max(n, 1), n)", "n"},
+        {"broadcast(max(n - 2, 0), n - 2)", "n - 2"},
+        {"(-1)%(n + 3)", "n + 2"},
         {"broadcast(n, n + m)", "broadcast(m + n, n)"},
         {"2*\"batch size\"", "2*\"batch size\""},
         {"-(n//2)", "-(n//2)"},

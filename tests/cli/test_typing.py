@@ -1,0 +1,228 @@
+"""Stored types after edits, and the commands type, signature, dim, dynamic, thaw and infer."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import (
+    MODELS,
+    ask,
+    assert_close,
+    assert_equivalent,
+    call,
+    edit,
+    execute,
+    parse,
+    reference,
+    refusal,
+    validate,
+    write_model,
+)
+
+CUSTOM = '<ir_version: 8, opset_import: ["" : 17, "my" : 1]>\n'
+
+
+def stored(graph: onnx.GraphProto) -> dict[str, list[int | str | None]]:
+    found = {
+        value.name: [
+            dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None
+            for dim in value.type.tensor_type.shape.dim
+        ]
+        for value in (*graph.input, *graph.value_info, *graph.output)
+    }
+    for attribute in (a for node in graph.node for a in node.attribute if a.HasField("g")):
+        found |= stored(attribute.g)
+    return found
+
+
+def after(folder: Path, text: str, *commands: str) -> dict[str, list[int | str | None]]:
+    saved = edit(write_model(folder, text), folder / "out.onnx", *commands)
+    validate(folder / "out.onnx")
+    return stored(saved.graph)
+
+
+def test_only_what_an_edit_made_stale_is_dropped(tmp_path):
+    text = """g (float[N,3] x) => (float[N,3] y, float[rows,3] z) <float[3,N] a, float[N,3] b> {
+      [turn] a = Transpose<perm = [1, 0]>(x)  y = Transpose(a)  b = Neg(x)  z = Relu(b) }"""
+    assert after(tmp_path, text, "attr turn perm=0,1") == {
+        "x": ["N", 3],
+        "b": ["N", 3],
+        "y": [3, "N"],
+        "z": ["rows", 3],
+    }
+
+
+def test_subgraph_types_follow(tmp_path):
+    text = """g (float[2,3] x, int64 n, bool c) => (float[2,3] y) {
+      y = Loop(n, c, x) <body = b (int64 i, bool go, float[2,3] v) => (bool on, float[2,3] w) {
+        on = Identity(go)  w = Neg(v) }> }"""
+    found = after(tmp_path, text, "type x double[N,5]")
+    assert found["v"] == found["w"] == found["y"] == ["N", 5]
+
+
+PAST_CUSTOM = f"""{CUSTOM} g (float[2,3] x) => (float[2,found] y) <float[2,found] a> {{
+  [op] a = my.Op(x)  y = Relu(a) }}"""
+
+
+def test_sizes_that_nothing_vouches_for_are_cleared(tmp_path):
+    found = after(tmp_path, PAST_CUSTOM, "type x float[4,3]")
+    assert found["a"] == found["y"] == [None, "found"]
+
+
+def test_a_change_of_domain_keeps_stored_sizes(tmp_path):
+    assert after(tmp_path, PAST_CUSTOM, "domain op other")["y"] == [2, "found"]
+    text = "g (float[2] x) => (float[2] y) <float[2] a> { [op] a = Relu(x)  y = Neg(a) }"
+    assert after(tmp_path, text, "domain op my") == {"x": [2], "a": [2], "y": [2]}
+
+
+def test_the_users_declaration_outlives_an_edit_with_a_notice(tmp_path):
+    path = write_model(tmp_path, PAST_CUSTOM)
+    done = call(path, "-c", "type a float[2,7]", "-c", "type x float[4,3]", "-c", "values a")
+    assert "float[2,7]" in done.stdout
+    assert "was kept" in done.stderr
+
+
+def test_a_repair_in_two_steps_keeps_the_outputs_names(tmp_path):
+    text = "g (float[N,3] x, float[N,3] z) => (float[rows,3] y) { y = Add(x, z) }"
+    assert after(tmp_path, text, "type x float[N,5]", "type z float[N,5]")["y"] == ["rows", 5]
+
+
+def test_type(tmp_path):
+    text = "g (float[N,3] x) => (float[N,3] y) { a = Relu(x)  y = Neg(a) }"
+    path = write_model(tmp_path, text)
+    assert ask(path, "type x double", "values y")["values"][0]["type"] == "double[N,3]"
+    assert after(tmp_path, text, "type x float --scalar")["y"] == []
+    assert "float[N,3]" in refusal(path, "type a float[N,4]")["message"]
+
+
+def test_signature_names_new_sizes_for_each_node(tmp_path):
+    text = f"""{CUSTOM} g (float[N,3] x) => (float[?,?] y) {{
+      a = my.Pick(x)  b = my.Pick(a)  y = my.Double(b) }}"""
+    found = after(
+        tmp_path,
+        text,
+        "signature Pick '(float[n,c]) => (float[m,c])'",
+        "signature my.Double '(float[n,c]) => (float[\"2*n\",c])'",
+    )
+    assert (found["a"], found["b"], found["y"]) == (["m", 3], ["m_2", 3], ["2*m_2", 3])
+    path = tmp_path / "in.onnx"
+    assert "rank" in refusal(path, "signature Pick '(float[n]) => (float[n])'")["message"]
+    assert "Pick" in refusal(path, "signature Pik '(float[n]) => (float[n])'")["message"]
+
+
+def test_dim_fixes_symbols_inside_expressions(tmp_path):
+    text = """g (float[past] p, float[seq] s, float["past + seq"] m) => (float[Addoutput_dim_0] y) {
+      a = Concat<axis = 0>(p, s)  y = Add(a, m) }"""
+    found = after(tmp_path, text, "dim past=2 seq=3")
+    assert found["m"] == found["y"] == [5]
+    assert "'past'" in refusal(tmp_path / "in.onnx", "dim pst=1")["message"]
+    assert refusal(tmp_path / "in.onnx", "dim past=-1")["code"] == "usage"
+
+
+def test_infer_stores_expressions_and_is_idempotent(tmp_path):
+    text = """g (float[N,3] x) => (int64[2,count] y) {
+      a = Concat<axis = 0>(x, x)  b = NonZero(a)  y = Neg(b) }"""
+    found = after(tmp_path, text, "infer")
+    assert (found["a"], found["b"], found["y"]) == (["2*N", 3], [2, None], [2, "count"])
+    edit(tmp_path / "out.onnx", tmp_path / "again.onnx", "infer")
+    assert (tmp_path / "again.onnx").read_bytes() == (tmp_path / "out.onnx").read_bytes()
+
+
+def test_a_cut_names_equal_unknown_sizes_alike(tmp_path):
+    text = "g (float[N] x) => (int64[1,?] y) { a = NonZero(x)  b = Neg(a)  y = Add(a, b) }"
+    found = after(tmp_path, text, "cut --from a b")
+    assert found["a"] == found["b"] == found["y"] == [1, "unknown_1"]
+
+
+def rows_stay_apart(folder: Path, text: str, traced: int) -> None:
+    """After freeing the batch, each group of rows gives what it gives alone in the traced model."""
+    source = write_model(folder, text)
+    edit(source, folder / "out.onnx", "dynamic x 0=N")
+    validate(folder / "out.onnx")
+    shape = stored(parse(text).graph)["x"][1:]
+    x = np.random.default_rng(0).standard_normal((3 * traced, *shape), np.float32)
+    alone = [execute(source, {"x": rows})["y"] for rows in np.split(x, 3)]
+    assert_close(execute(folder / "out.onnx", {"x": x}), {"y": np.concatenate(alone)})
+
+
+BAKED = {
+    "heads": """g (float[B,5,8] x) => (float[B,5,8] y) <int64[4] s = {B, 5, 2, 4},
+        int64[3] t = {2B, 5, 4}, int64[4] u = {B, 2, 5, 4}, int64[3] v = {B, 5, 8}> {
+      a = Reshape(x, s)  b = Transpose<perm = [0, 2, 1, 3]>(a)  c = Reshape(b, t)
+      d = Softmax<axis = 1>(c)  e = Reshape(d, u)  y = Reshape(e, v) }""",
+    "sequence-first": """g (float[B,5,8] x) => (float[B,5,8] y)
+        <int64[3] s = {5, 2B, 4}, int64[2] t = {-1, 8}, int64[3] u = {5, B, 8}> {
+      a = Transpose<perm = [1, 0, 2]>(x)  b = Reshape(a, s)  c = Softmax<axis = 0>(b)
+      d = Reshape(c, t)  e = Reshape(d, u)  y = Transpose<perm = [1, 0, 2]>(e) }""",
+    "batch-would-fold-into-minus-one": """g (float[B,3,4] x) => (float[B,6,2] y)
+        <int64[3] s = {B, -1, 2}> { a = Reshape(x, s)  y = Softmax<axis = 1>(a) }""",
+    "class-token": """g (float[B,3,2] x) => (float[B,4,2] y)
+        <float[1,1,2] token = {1, 2}, int64[3] s = {B, 1, 2}> {
+      a = Expand(token, s)  y = Concat<axis = 1>(a, x) }""",
+    "resize": """g (float[B,1,2,2] x) => (float[B,1,4,4] y) <int64[4] s = {B, 1, 4, 4}> {
+      y = Resize(x, , , s) }""",
+    "in-a-branch": """g (float[B,6] x) => (float[B,2,3] y) <bool c = {1}, int64[3] s = {B, 2, 3}> {
+      y = If(c) <then_branch = t () => (float[B,2,3] p) { p = Reshape(x, s) },
+                 else_branch = e () => (float[B,2,3] q) { q = Reshape(x, s) }> }""",
+    "in-a-function": CUSTOM
+    + """g (float[B,6] x) => (float[B,2,3] y) { y = my.F(x) }
+      <domain: "my", opset_import: ["" : 17]>
+      F (x) => (y) { s = Constant<value_ints = [B, 2, 3]>()  y = Reshape(x, s) }""",
+}
+
+
+@pytest.mark.parametrize("traced", [1, 2])
+@pytest.mark.parametrize("name", BAKED)
+def test_dynamic_frees_the_batch(name, traced, tmp_path):
+    text = BAKED[name].replace("2B", str(2 * traced)).replace("B", str(traced))
+    rows_stay_apart(tmp_path, text, traced)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """g (float[2,3] x) => (float[2,5] y) <float[2,2] token = {1, 2, 1, 2}> {
+          y = Concat<axis = 1>(token, x) }""",
+        """g (float[2,2] x) => (float[2,1,2] y) <int64[1] s = {4}, int64[2,1,2] at = {0, 1, 2, 3}> {
+          a = Reshape(x, s)  y = Gather(a, at) }""",
+    ],
+)
+def test_dynamic_undoes_constant_folding(text, tmp_path):
+    rows_stay_apart(tmp_path, text, 2)
+
+
+def test_dynamic_computes_a_target_with_two_free_sizes(tmp_path):
+    text = """g (float[1,2,4,4] x) => (float[1,4,4,2] y) <int64[3] s = {1, 2, 16}, int64[4] t = {1, 4, 4, 2}> {
+      a = Reshape(x, s)  b = Transpose<perm = [0, 2, 1]>(a)  y = Reshape(b, t) }"""
+    assert after(tmp_path, text, "dynamic x 2=H 3=W")["y"] == [1, "H", "W", 2]
+    wanted = "g (float[1,2,H,W] x) => (float[1,H,W,2] y) { y = Transpose<perm = [0, 2, 3, 1]>(x) }"
+    assert_equivalent(tmp_path / "out.onnx", parse(wanted))
+
+
+def test_dynamic_on_an_export(tmp_path):
+    edit(MODELS / "groupnorm_11.onnx", tmp_path / "out.onnx", "dynamic input 0=N")
+    feeds, expected = reference("groupnorm_11")
+    actual = execute(tmp_path / "out.onnx", {"input": feeds["input"][:3]})
+    assert_close(actual, {"output": expected["output"][:3]})
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "<float[3] table = {1, 2, 3}> { [pin] y = Add(x, table) }",
+        "<int64[3] order = {2, 1, 0}> { [pin] y = Gather(x, order) }",
+    ],
+)
+def test_dynamic_names_the_node_that_prevents_it(rest, tmp_path):
+    path = write_model(tmp_path, f"g (float[3] x) => (float[3] y) {rest}")
+    assert "'pin'" in refusal(path, "dynamic x 0=N")["message"]
+
+
+def test_thaw_finds_the_traced_sizes(tmp_path):
+    text = """g (float[N,S,6] x) => (float[?,?,?] y) <int64[4] s = {1, 5, 2, 3}, int64[3] t = {1, 5, 6}> {
+      [first] a = Reshape(x, s)  y = Reshape(a, t) }"""
+    assert after(tmp_path, text, "thaw first")["y"] == ["N", "S", 6]
+    wanted = "g (float[N,S,6] x) => (float[N,S,6] y) { y = Identity(x) }"
+    assert_equivalent(tmp_path / "out.onnx", parse(wanted))
