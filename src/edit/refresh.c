@@ -157,6 +157,10 @@ static Status revise_axes(const Refresh *refresh, Stored *stored, const Fact *no
     for (int i = 0; i < now->rank; i++) {
         const Axis *axis = &stored->type->axes[i];
         Dim was = before->rank == now->rank ? before->dims[i] : dim_unknown();
+        /* A name that was believed for want of a proof says nothing of what changed. */
+        if (!fact_is_firm(before) && dim_is_leaf(was) &&
+            !facts_is_input_symbol(refresh->facts, dim_symbol_name(was)))
+            was = dim_unknown();
         bool is_wrong = is_written ? axis_is_size(axis) && dim_is_exact(now->dims[i]) &&
                                          !dim_is(now->dims[i], axis->size) &&
                                          stored_is_stale(now, stored->type)

@@ -83,7 +83,7 @@ static Suitability suitability(const Placement *placement, int from_axis, int64_
     /* A batch goes with the heads or windows that follow it, but not with the features. */
     bool is_feature = axis + 1 == to->rank && !overlaps;
     bool is_twin = to->sizes[axis] == size && !placement->taken[axis] &&
-                   (to->before[axis] < end || start == end);
+                   (to->before[axis] < end || start == end || axis + 2 == to->rank);
     if (is_twin || (axis == placement->open_axis && !is_feature))
         return SUITS_EXACTLY;
     return to->before[axis + 1] > start && !is_feature ? SUITS_AS_FACTOR : SUITS_POORLY;

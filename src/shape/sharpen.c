@@ -48,11 +48,15 @@ static Dim sharpen_size(const Rule *rule, Dim dim)
         return dim;
     for (size_t i = 0; i < leaves.count; i++) {
         Dim leaf = leaves.items[i];
-        Dim simpler = dim_better(dim, above_zero(dim, leaf));
-        if (!dim_identical(simpler, dim) &&
-            (dim_equal(at_zero(simpler, leaf), at_zero(dim, leaf)) == TRUTH_YES ||
-             cannot_be_zero(rule, leaf)))
-            dim = simpler;
+        Dim simpler = above_zero(dim, leaf);
+        if (dim_identical(simpler, dim))
+            continue;
+        if (!cannot_be_zero(rule, leaf)) {
+            Dim excess = dim_sub(at_zero(dim, leaf), at_zero(simpler, leaf));
+            simpler =
+                dim_add(simpler, dim_mul(excess, dim_sub(dim_of(1), dim_min(leaf, dim_of(1)))));
+        }
+        dim = dim_better(dim, simpler);
     }
     return dim;
 }

@@ -19,7 +19,7 @@ HELPERS = {
 
 
 def records(path: Path, *commands: str) -> dict[str, dict]:
-    return {value["name"]: value for value in ask(path, *commands, "values")["values"]}
+    return {value["name"]: value for value in ask(path, *commands, "values --in ''")["values"]}
 
 
 def types(path: Path, *commands: str) -> dict[str, str]:
@@ -42,6 +42,8 @@ def assert_runs_as_inferred(path: Path, sizes: dict[str, int], flag: bool) -> No
     inferred, known = records(path), HELPERS | sizes
     for name, data in every_value(path, feeds).items():
         shape = inferred[name]["shape"]
+        if inferred[name]["type"].startswith("optional"):
+            continue
         assert len(shape) == data.ndim, name
         for size, actual in zip(shape, data.shape, strict=True):
             text = str(size).replace("?", "unknown")

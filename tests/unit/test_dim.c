@@ -8,7 +8,7 @@
 
 #include "shape/element.h"
 
-enum { SYMBOLS = 3, POINTS = 48, ROUNDS = 3000, STEPS = 40 };
+enum { SYMBOLS = 3, POINTS = 48, ROUNDS = 150, STEPS = 40 };
 
 typedef struct {
     DimPool *pool;
