@@ -6,8 +6,12 @@
 #include "format/text_opaque.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { ENTRIES_PER_LINE = 8, ONE_LINE_LIMIT = 16 };
+enum { EXACT_DIGITS = 766 }; /* After the point, enough for any double. */
 
 void text_put_newline(const TextWriter *writer)
 {
@@ -29,6 +33,35 @@ void text_put_string(const TextWriter *writer, Str text)
         buffer_format(writer->out, "\"%.*s\"", STR_ARG(text));
     else
         name_write(writer->out, text);
+}
+
+/* The parser of onnx 1.22 refuses a subnormal number unless its digits are exact. */
+static void put_exactly(Buffer *out, double value)
+{
+    char spelling[EXACT_DIGITS + 32];
+    (void)snprintf(spelling, sizeof spelling, "%.*e", EXACT_DIGITS, fabs(value));
+    const char *exponent = strrchr(spelling, 'e');
+    Str fraction = {exponent - EXACT_DIGITS, EXACT_DIGITS};
+    while (fraction.size > 1 && fraction.data[fraction.size - 1] == '0')
+        fraction.size--;
+    buffer_format(out, "%s%c.%.*s%s", value < 0 ? "-" : "", spelling[0], STR_ARG(fraction),
+                  exponent);
+}
+
+void text_put_float(Buffer *out, float value)
+{
+    if (fpclassify(value) == FP_SUBNORMAL)
+        put_exactly(out, value);
+    else
+        buffer_add_float(out, value);
+}
+
+static void put_double(Buffer *out, double value)
+{
+    if (fpclassify(value) == FP_SUBNORMAL)
+        put_exactly(out, value);
+    else
+        buffer_add_double(out, value);
 }
 
 void text_put_properties(const TextWriter *writer, PropertyList properties)
@@ -95,9 +128,9 @@ static void put_entry(Buffer *out, ElemType elem, const void *bytes, size_t inde
     if (elem_bits(elem) == 6)
         buffer_add_int(out, load_six_bits(bytes, index));
     else if (as == ELEM_FLOAT)
-        buffer_add_float(out, (float)elem_load_double(as, bytes, index));
+        text_put_float(out, (float)elem_load_double(as, bytes, index));
     else if (as == ELEM_DOUBLE)
-        buffer_add_double(out, elem_load_double(as, bytes, index));
+        put_double(out, elem_load_double(as, bytes, index));
     else if (as == ELEM_UINT64)
         buffer_format(out, "%" PRIu64, (uint64_t)elem_load_int(ELEM_INT64, bytes, index));
     else if (elem == ELEM_BOOL)

@@ -16,6 +16,7 @@ void text_put_newline(const TextWriter *writer);
 /* Puts ", " before every item but the first. */
 void text_put_comma(const TextWriter *writer, size_t index);
 void text_put_string(const TextWriter *writer, Str text);
+void text_put_float(Buffer *out, float value);
 void text_put_properties(const TextWriter *writer, PropertyList properties);
 void text_put_type(const TextWriter *writer, const Type *type);
 

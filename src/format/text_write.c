@@ -51,7 +51,7 @@ static Status put_item(const TextWriter *writer, const Attribute *attribute, siz
 {
     switch (attr_type_item(attribute->type)) {
     case ATTR_FLOAT:
-        buffer_add_float(writer->out, attribute->floats[index]);
+        text_put_float(writer->out, attribute->floats[index]);
         return STATUS_OK;
     case ATTR_INT:
         buffer_add_int(writer->out, attribute->ints[index]);

@@ -70,7 +70,7 @@ def test_sorting_is_stable_at_any_length(spelling, axis, descending, tmp_path):
         <int64 axis = {{{axis}}}, bool order = {{{descending}}}, bool stable = {{1}}>
         {{ v, i = {call.replace("OP", "sort")}  j = {call.replace("OP", "argsort")} }}""",
     )
-    for shape in [(5, 6, 7), (1, 1, 1), (2, 0, 3)]:
+    for shape in [(5, 6, 7), (1, 1, 1), np.roll([0, 2, 3], axis)]:
         x = np.random.default_rng(0).integers(0, 4, shape).astype(np.float32)
         order = np.argsort(-x if descending else x, axis, kind="stable")
         wanted = {"v": np.take_along_axis(x, order, axis), "i": order, "j": order}

@@ -29,8 +29,7 @@ EVERYTHING = r"""
   metadata_props: ["k" : "v", "two words" : ""]
 >
 "main graph" (float[N,"a b",?,3] "in.1", seq(float[]) s, map(int64, string[2]) m,
-              optional(seq(int32)) o, sparse_tensor(float[2]) p, bool c,
-              opaque(a.b, Thing) q, float[2] d = {1, 2})
+              optional(seq(int32)) o, sparse_tensor(float[2]) p, bool c, float[2] d = {1, 2})
   => (float[N] y, untyped)
   <int64[0] none = {}, string[2] words = {"a", "b\"c"}, double half = {-1e-300}, float[1] t>
 {
@@ -152,6 +151,13 @@ def test_aliases_and_plain_values(tmp_path):
 def test_integers_of_a_narrow_float_get_a_notice(tmp_path):
     source = write_model(tmp_path, "g (float16[2] x) => (float16[2] y) { y = Relu(x) }")
     assert "bit patterns" in call(source, "-c", "const x 'float16[2] {1, 2}'").stderr
+
+
+def test_an_opaque_type_keeps_its_name(tmp_path):
+    graph = open_text(tmp_path, "g (opaque(a.b, Thing) x) => (x) {}").graph
+    opaque = graph.input[0].type.opaque_type
+    assert (opaque.domain, opaque.name) == ("a.b", "Thing")
+    assert '(opaque("a.b", Thing) x)' in printed(tmp_path / "m.onnx")
 
 
 def test_external_data(tmp_path):
