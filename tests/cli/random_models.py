@@ -169,3 +169,38 @@ class Writer:
 
 def random_model(rng: random.Random, size: int) -> onnx.ModelProto:
     return Writer(rng).model(size)
+
+
+def all_graphs(graph: onnx.GraphProto | onnx.FunctionProto) -> list[onnx.GraphProto]:
+    inner = [a.g for node in graph.node for a in node.attribute if a.HasField("g")]
+    return [graph, *(nested for subgraph in inner for nested in all_graphs(subgraph))]
+
+
+def damage(rng: random.Random, model: onnx.ModelProto) -> None:
+    """Breaks a model in one of the ways that users open it to repair."""
+    graphs = [graph for root in (model.graph, *model.functions) for graph in all_graphs(root)]
+    graph = rng.choice([graph for graph in graphs if graph.node])
+    node, other = (
+        rng.choice(graph.node),
+        rng.choice(rng.choice([graph, model.graph]).node or graph.node),
+    )
+    name = other.output[0] if other.output else ""
+    match rng.randrange(9):
+        case 0:
+            graph.node.reverse()
+        case 1:
+            graph.node.remove(node)
+        case 2:
+            node.input[:1] = [name]
+        case 3:
+            node.output[:1] = [rng.choice([name, "x", ""])]
+        case 4:
+            node.name = other.name
+        case 5:
+            node.ClearField(rng.choice(["input", "output", "attribute", "op_type"]))
+        case 6:
+            rng.choice([*model.graph.input, *model.graph.output]).ClearField("type")
+        case 7:
+            del model.opset_import[-1:]
+        case 8 if graph.output:
+            graph.output.append(rng.choice([*graph.output, *graph.input]))

@@ -29,7 +29,7 @@ from harness import (
     write_model,
 )
 from random_commands import NAMES, Commands
-from random_models import random_model
+from random_models import damage, random_model
 
 SEEDS = range(*map(int, os.environ.get("ONNXED_SEEDS", "0:60").split(":")))
 STEPS = 14
@@ -106,17 +106,26 @@ def passes_gate(session: Session) -> bool:
     return True
 
 
-def try_line(session: Session, line: str, before: bytes, was_valid: bool) -> tuple[bytes, bool]:
-    """Runs one line and judges what it did. Returns the bytes, and whether `save` takes them."""
+def try_line(session: Session, line: str, before: bytes) -> bytes | None:
+    """Returns the model's bytes afterwards, or None if the line was refused."""
+    print(line)
     reply = session.run(line)
-    after = session.saved()
-    if not reply["ok"]:
-        print("#", reply["error"]["message"])
-        assert reply["error"]["code"] in ("usage", "not-found", "ambiguous", "refused")
-        assert after == before, "a refused command changed the model"
+    if reply["ok"]:
+        return session.saved()
+    print("#", reply["error"]["message"])
+    assert reply["error"]["code"] in ("usage", "not-found", "ambiguous", "refused")
+    assert session.saved() == before, "a refused command changed the model"
+    return None
+
+
+def try_and_judge(
+    session: Session, line: str, before: bytes, was_valid: bool
+) -> tuple[bytes, bool]:
+    """Returns the model's bytes afterwards, and whether `save` takes them."""
+    after = try_line(session, line, before)
+    if after is None:
         return before, was_valid
-    damage = [p for p in session.ask("check")["problems"] if p["id"] in STRUCTURAL]
-    assert not damage
+    assert not [p for p in session.ask("check")["problems"] if p["id"] in STRUCTURAL]
     is_valid = passes_gate(session)
     if was_valid and line.split()[0] in KEEP_NUMBERS:
         assert is_valid, session.ask("check")
@@ -125,6 +134,23 @@ def try_line(session: Session, line: str, before: bytes, was_valid: bool) -> tup
             assert actual, "the model no longer runs"
             assert_close(actual, expected, 1e-2)
     return after, is_valid
+
+
+def check_history(session: Session, source: Path, state: bytes) -> None:
+    folder = source.parent
+    session.ask(f"history --script {folder}/script")
+    done = call(source, "-s", folder / "script", "-c", f"save {folder}/replayed.onnx --force")
+    assert done.returncode == 0, done.stderr
+    assert (folder / "replayed.onnx").read_bytes() == state, "the script gives other bytes"
+
+    undone = 0
+    while session.run("undo")["ok"]:
+        undone += 1
+    assert session.saved() == source.read_bytes(), "undo gives other bytes"
+    if undone:
+        session.ask(f"redo {undone}")
+    assert session.saved() == state, "redo gives other bytes"
+    session.close()
 
 
 def prepare(rng: random.Random, folder: Path) -> Path:
@@ -138,7 +164,7 @@ def prepare(rng: random.Random, folder: Path) -> Path:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_edits(seed, tmp_path):
+def test_edits_of_a_valid_model(seed, tmp_path):
     rng = random.Random(seed)
     source = prepare(rng, tmp_path)
     session = Session(source)
@@ -149,22 +175,24 @@ def test_random_edits(seed, tmp_path):
         if not is_valid and rng.random() < 0.7:
             lines = ["undo"]
         for line in lines:
-            print(line)
-            state, is_valid = try_line(session, line, state, is_valid)
+            state, is_valid = try_and_judge(session, line, state, is_valid)
+    check_history(session, source, state)
 
-    session.ask(f"history --script {tmp_path}/script")
-    done = call(source, "-s", tmp_path / "script", "-c", f"save {tmp_path}/replayed.onnx --force")
-    assert done.returncode == 0, done.stderr
-    assert (tmp_path / "replayed.onnx").read_bytes() == state, "the script gives other bytes"
 
-    undone = 0
-    while session.run("undo")["ok"]:
-        undone += 1
-    assert session.saved() == source.read_bytes(), "undo gives other bytes"
-    if undone:
-        session.ask(f"redo {undone}")
-    assert session.saved() == state, "redo gives other bytes"
-    session.close()
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_edits_of_a_broken_model(seed, tmp_path):
+    rng = random.Random(seed)
+    source = prepare(rng, tmp_path)
+    for path in (source, source, source, tmp_path / "other.onnx"):
+        model = onnx.load(path)
+        damage(rng, model)
+        onnx.save(model, path)
+    session = Session(source)
+    state = source.read_bytes()
+    for _ in range(STEPS):
+        for line in Commands(rng, tmp_path, session.ask).lines():
+            state = try_line(session, line, state) or state
+    check_history(session, source, state)
 
 
 def test_every_editing_command_is_tried():
