@@ -70,14 +70,14 @@ static Status find_needs(Cutter *cutter)
         if (!value_is_defined(output))
             return refuse_undefined(edit, output);
         TRY(upstream_add(&cutter->needs, VALUES(output), NULL));
-        if (node_is_within(cutter->graph->owner, &cutter->needs.nodes))
-            return FAIL(edit->job, STATUS_REFUSED,
-                        "'%.*s' needs the whole of node '%.*s', so the cut cannot also reach into "
-                        "%s; narrow it with --in",
-                        STR_ARG(output->name),
-                        STR_ARG(node_label(edit->scratch,
-                                           node_ancestor_in(cutter->graph->owner, output->graph))),
-                        phrase_graph(edit, cutter->graph));
+        for (const Node *holder = cutter->graph->owner; holder; holder = holder->graph->owner)
+            if (id_set_has(&cutter->needs.nodes, holder->id))
+                return FAIL(
+                    edit->job, STATUS_REFUSED,
+                    "'%.*s' needs the whole of node '%.*s', so the cut cannot also reach into "
+                    "%s; narrow it with --in",
+                    STR_ARG(output->name), STR_ARG(node_label(edit->scratch, holder)),
+                    phrase_graph(edit, cutter->graph));
     }
     return STATUS_OK;
 }

@@ -1,9 +1,9 @@
 /* Keeps each node after those that it reads from. */
 #include "edit/order.h"
 
-#include "edit/reach.h"
 #include "graph/names.h"
 #include "graph/query.h"
+#include "shape/facts.h"
 
 static Status refuse_cycle(Edit *edit, const Value *value, const Node *reader)
 {
@@ -13,10 +13,22 @@ static Status refuse_cycle(Edit *edit, const Value *value, const Node *reader)
                 STR_ARG(node_label(edit->scratch, reader)), STR_ARG(value->name));
 }
 
+Status order_start_search(Edit *edit, const Node *first, Upstream *needs)
+{
+    *needs = upstream_new(edit->scratch);
+    if (!edit->facts)
+        return STATUS_OK;
+    TRY(facts_update(edit->facts, edit->job));
+    if (facts_is_sorted(edit->facts))
+        needs->floor = first;
+    return STATUS_OK;
+}
+
 Status order_refuse_cycle(Edit *edit, Value *value, const Node *reader)
 {
-    Upstream needs = upstream_new(edit->scratch);
+    Upstream needs;
 
+    TRY(order_start_search(edit, node_ancestor_in(reader, value->graph), &needs));
     TRY(upstream_add(&needs, VALUES(value), value->graph));
     return node_is_within(reader, &needs.nodes) ? refuse_cycle(edit, value, reader) : STATUS_OK;
 }

@@ -109,6 +109,11 @@ Upstream upstream_new(Arena *arena)
     return (Upstream){.nodes.arena = arena, .values.arena = arena};
 }
 
+static bool is_before(const Node *node, const Node *floor)
+{
+    return floor && node->graph == floor->graph && node->order < floor->order;
+}
+
 Status upstream_add(Upstream *needs, ValueList wanted, const Graph *graph)
 {
     Arena *arena = needs->nodes.arena;
@@ -121,7 +126,8 @@ Status upstream_add(Upstream *needs, ValueList wanted, const Graph *graph)
         if ((graph && value->graph != graph) || id_set_has(&needs->values, value->id))
             continue;
         TRY(id_set_add(&needs->values, value->id));
-        if (!value->producer || id_set_has(&needs->nodes, value->producer->id))
+        if (!value->producer || is_before(value->producer, needs->floor) ||
+            id_set_has(&needs->nodes, value->producer->id))
             continue;
         TRY(id_set_add(&needs->nodes, value->producer->id));
         TRY(node_collect_reads(arena, value->producer, &pending));

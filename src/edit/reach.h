@@ -15,6 +15,7 @@ MUST_CHECK Status reach_between(Arena *arena, NodeList nodes, NodeList *result);
 typedef struct {
     IdSet nodes; /* A node stands for those in its subgraphs too. */
     IdSet values;
+    const Node *floor; /* If set, the nodes before it in its graph are left out. */
 } Upstream;
 
 Upstream upstream_new(Arena *arena);

@@ -94,11 +94,12 @@ static bool has_use_outside(const Value *value, const Graph *graph, const IdSet 
 Status edit_replace(Edit *edit, Value *old, Value *replacement, Graph *scope)
 {
     Graph *graph = working_graph(old, scope);
-    Upstream needs = upstream_new(edit->scratch);
+    Upstream needs;
 
     if (old == replacement)
         return STATUS_OK;
     TRY(require_readable(edit, replacement, graph));
+    TRY(order_start_search(edit, old->producer, &needs));
     TRY(upstream_add(&needs, VALUES(replacement), NULL));
     if (node_is_within(graph->owner, &needs.nodes))
         return order_refuse_cycle(edit, replacement, graph->owner);
@@ -147,10 +148,11 @@ Status edit_insert(Edit *edit, const Insertion *insertion, Node **node)
 {
     Value *value = insertion->value;
     Graph *graph = working_graph(value, insertion->scope);
-    Upstream needs = upstream_new(edit->scratch);
+    Upstream needs;
     ValueList inputs = VALUES(value);
 
     TRY(require_readable(edit, value, graph));
+    TRY(order_start_search(edit, value->producer, &needs));
     for (size_t i = 0; i < insertion->operands.count; i++) {
         Value *operand = insertion->operands.items[i];
         TRY(PUSH(edit->scratch, &inputs, operand));
