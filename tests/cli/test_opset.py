@@ -139,6 +139,16 @@ CHANGES = {
         unary(11, "y, i = TopK <largest = 0, axis = -2> (x, k)", "int64[1] k = {2}"),
         [7, 10],
     ),
+    "batch norm of features": (
+        unary(
+            7,
+            "y = BatchNormalization <spatial = 0> (x, s, s, s, s)",
+            "float[2] s = {1, 2}",
+            "N,2",
+            "N,2",
+        ),
+        [9, 15],
+    ),
     "dropout": (unary(7, "y = Dropout <ratio = 0.2> (x)"), [12, 22]),
     "constants": (
         unary(

@@ -123,6 +123,13 @@ static void last_window_down(Conversion *c)
             ceil_mode_to_padding(c);
 }
 
+/* With one statistic for each channel, it makes no difference whether they are called spatial. */
+static void batch_norm_spatial_up(Conversion *c)
+{
+    if (convert_firm_fact(c, 1)->rank == 1)
+        convert_unset(c, "spatial");
+}
+
 static void batch_norm_up(Conversion *c)
 {
     for (size_t i = 1; i < c->node->outputs.count; i++)
@@ -261,6 +268,7 @@ static void attention_mask_down(Conversion *c)
 }
 
 const Step layer_steps[] = {
+    {9, "BatchNormalization", batch_norm_spatial_up, NULL},
     {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
     {10, "Dropout", drop_mask, drop_mask},
     {10, "MaxPool", NULL, drop_plain_dilations},

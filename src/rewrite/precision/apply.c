@@ -62,7 +62,7 @@ static Status decide(Converter *converter, Value *value, RetypingList *list)
     if (change.others.count > 0 && facts_of(edit->facts, value)->kind != TYPE_TENSOR)
         return FAIL(edit->job, STATUS_REFUSED,
                     "'%.*s' is needed in both precisions, and only tensors can be cast; name all "
-                    "or none of the nodes around it in --except",
+                    "or none of the nodes around it in --except, or leave out --keep-io",
                     STR_ARG(value->name));
     return PUSH(edit->scratch, list, change);
 }

@@ -5,8 +5,10 @@
 #include "graph/query.h"
 #include "rewrite/inline.h"
 
-/* Their results would change by more than rounding, or runtimes lack the other kernels. */
-#define FIXED_OPS "BitCast DequantizeLinear DynamicQuantizeLinear OneHot QuantizeLinear Unique"
+/* Their results would change by more than rounding. */
+#define FIXED_OPS "BitCast DequantizeLinear DynamicQuantizeLinear QuantizeLinear"
+/* Their schemas allow the narrow types, but ONNX Runtime cannot run them so. */
+#define WIDE_OPS "CenterCropPad EyeLike MelWeightMatrix OneHot Unique"
 
 static const Fact *fact_of(const PrecisionPlan *plan, const Value *value)
 {
@@ -219,6 +221,8 @@ static bool must_stay(PrecisionPlan *plan, const Node *node)
         (attribute && attribute->reference.size > 0) ||
         (node_is(node, "Optional") && !node_input(node, 0)) ||
         (!node_is(node, "Cast") && has_untyped_input(plan, node)))
+        return true;
+    if (plan->target != ELEM_FLOAT && node_is(node, WIDE_OPS))
         return true;
     if (narrows_integers(plan))
         return !domain_is_default(node->kind->domain) || has_container(plan, node);
