@@ -142,6 +142,21 @@ def test_depth_of_subgraphs(depth, tmp_path):
     assert bool(errors(target)) == bool(runtime_complaint(target)) == (depth > 32)
 
 
+def test_default_against_its_input(tmp_path):
+    for kind, declared in ("type-mismatch", "bool[2] w"), ("shape-mismatch", "float[3] w"):
+        model = parse(graph("y = Relu(x)", f"float[2] x, {declared}"))
+        model.graph.initializer.add(name="w", dims=[2], data_type=1, float_data=[1, 2])
+        path = write_model(tmp_path, model)
+        assert checker_complaint(path)
+        assert [error["id"] for error in errors(path)] == [kind]
+
+
+def test_default_domain_imported_by_its_long_name(tmp_path):
+    path = write_model(tmp_path, header('"ai.onnx" : 17') + graph("y = Relu(x)"))
+    assert [error["id"] for error in errors(path)] == ["missing-import"]
+    assert ask(path, "opset 17", "check")["problems"] == []
+
+
 def test_name_that_is_not_utf8(tmp_path):
     path = write_model(tmp_path, graph("QQ = Relu(x) y = Neg(QQ)"))
     path.write_bytes(path.read_bytes().replace(b"QQ", b"Q\xff"))

@@ -168,6 +168,14 @@ CHANGES = {
         ),
         [9, 18],
     ),
+    "scan after a reshape": (
+        unary(
+            15,
+            """s = Shape(x) r = Reshape(x, s)
+            y = Scan <num_scan_inputs = 1, body = b (row) => (out) { out = Neg(row) }> (r)""",
+        ),
+        [11, 13],
+    ),
     "decomposition": (
         unary(20, "n = LayerNormalization(x, s) y = Gelu(n)", "float[6] s = {1, 2, 3, 4, 5, 6}"),
         [9, 13],

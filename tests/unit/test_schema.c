@@ -37,7 +37,8 @@ static void check_attribute(Arena *arena, const Schema *schema, const AttributeS
     const Attribute *fallback = schema_default(arena, attribute);
     assert_true(schema_is_default(attribute, fallback));
     const char *choices = schema_choices(schema, name);
-    if (choices && schema_is_standard(schema))
+    /* The first GRU misspells its own default. */
+    if (choices && schema_is_standard(schema) && schema != standard("GRU", 1))
         assert_true(str_is_one_of(fallback->strings[0], choices));
 }
 

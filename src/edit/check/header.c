@@ -30,6 +30,19 @@ static void check_import(Checker *checker, const Import *import)
                      import->version, STR_ARG(name), needed, ir, needed);
 }
 
+/* Up to onnx 1.22, the checker does not take "ai.onnx" for "". */
+static void check_default_spelling(Checker *checker, const Graph *root)
+{
+    int64_t opset = graph_opset(root, STR(""));
+    for (size_t i = 0; i < root->imports.count; i++)
+        if (root->imports.items[i].domain.size == 0)
+            return;
+    if (opset != 0)
+        report_model(checker, SEVERITY_ERROR, "missing-import",
+                     "the checker wants the default domain imported as '', not 'ai.onnx'; `opset` "
+                     "respells it");
+}
+
 static void check_versions(Checker *checker)
 {
     const Model *model = checker->model;
@@ -62,6 +75,7 @@ void check_header(Checker *checker)
 {
     const Header *header = checker->model->header;
     check_versions(checker);
+    check_default_spelling(checker, checker->model->main);
     check_text(checker, header->producer_name, "producer_name");
     check_text(checker, header->producer_version, "producer_version");
     check_text(checker, header->domain, "domain");
@@ -166,6 +180,7 @@ void check_functions(Checker *checker)
         if (model_find_function(checker->model, &function->kind) != function)
             report_function(checker, function, "duplicate-name", "is defined twice");
         check_function_attributes(checker, function);
+        check_default_spelling(checker, function->body);
         if (!pointer_map_get(&visits, function))
             check_calls(checker, &visits, function);
     }

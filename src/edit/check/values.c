@@ -174,8 +174,37 @@ static void check_unique_value(Checker *checker, Value *value)
                         pointer_map_put(&checker->values_by_name, value->name.data, value));
 }
 
+static bool type_holds(const Type *type, const Tensor *tensor)
+{
+    if (type->kind != TYPE_TENSOR && type->kind != TYPE_SPARSE_TENSOR)
+        return type->kind == TYPE_UNKNOWN;
+    if ((type->elem != ELEM_UNDEFINED && type->elem != tensor->elem) ||
+        (type->rank != RANK_UNKNOWN && (size_t)type->rank != tensor->dims.count))
+        return false;
+    for (int i = 0; i < type->rank; i++)
+        if (type->axes[i].kind == AXIS_SIZE && type->axes[i].size != tensor->dims.items[i])
+            return false;
+    return true;
+}
+
+static void check_default(Checker *checker, Value *value, const Type *declared)
+{
+    if (!declared || type_holds(declared, value->initializer))
+        return;
+    Buffer types = {.arena = checker->arena};
+    type_write(&types, declared);
+    buffer_add_text(&types, ", but its default is ");
+    type_write(&types, tensor_type(checker->arena, value->initializer));
+    Str text = buffer_str(&types);
+    report_value(checker, value,
+                 declared->elem == value->initializer->elem ? "shape-mismatch" : "type-mismatch",
+                 "this input is %.*s; use `type` or `const`", STR_ARG(text));
+}
+
 static void check_initializer(Checker *checker, Value *value)
 {
+    if (value->input)
+        check_default(checker, value, value->input->type);
     report_fault(checker, value, tensor_fault(checker, value->initializer));
     int64_t ir = checker->model->header->ir_version;
     if (ir > 0 && ir < IR_WITH_FREE_INITIALIZERS && !value->input)

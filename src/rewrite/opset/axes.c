@@ -228,11 +228,12 @@ static void split_count_down(Conversion *c)
     convert_unset(c, "num_outputs");
     if (parts == 1 || dim_is(dim_mod(size, dim_of(parts)), 0))
         return;
-    if (!dim_is_constant(size)) {
+    /* Too few elements must fail only when the node runs: its branch may never be taken. */
+    int64_t part = size.offset > 0 ? size.offset / parts + 1 : 1;
+    if (!dim_is_constant(size) || size.offset / part < parts - 1) {
         convert_set_input(c, 1, build_part_sizes(c, axis, parts));
         return;
     }
-    int64_t part = size.offset / parts + 1;
     IntList sizes = convert_new_ints(c, (size_t)parts, part);
     if (sizes.count > 0)
         sizes.items[parts - 1] = size.offset - part * (parts - 1);

@@ -48,18 +48,33 @@ static Status list_tasks(Edit *edit, TaskList *tasks)
     return STATUS_OK;
 }
 
+/* Also spells the domain as every version of the checker wants it. */
+static Status set_import(Edit *edit, Graph *root, int64_t target)
+{
+    ImportList imports = {COPY_ARRAY(edit->scratch, root->imports.items, root->imports.count),
+                          root->imports.count, 0};
+    NEED(imports.items);
+    bool found = false;
+    bool changed = false;
+    for (size_t i = 0; i < imports.count; i++) {
+        Import *import = &imports.items[i];
+        if (!domain_is_default(import->domain))
+            continue;
+        found = true;
+        changed |= import->version != target || import->domain.size > 0;
+        *import = (Import){STR(""), target, import->origin};
+    }
+    if (!found && !root->function)
+        return imports_set(edit, root, STR(""), target);
+    return changed ? graph_set_imports(edit, root, imports) : STATUS_OK;
+}
+
 static Status set_imports(Edit *edit, int64_t target)
 {
-    Model *model = edit->model;
-    if (graph_opset(model->main, STR("")) != target)
-        TRY(imports_set(edit, model->main, STR(""), target));
-    for (size_t i = 0; i < model->functions.count; i++) {
-        Graph *body = model->functions.items[i]->body;
-        int64_t opset = graph_opset(body, STR(""));
-        if (opset != 0 && opset != target)
-            TRY(imports_set(edit, body, STR(""), target));
-    }
-    return STATUS_OK;
+    FunctionList functions = edit->model->functions;
+    for (size_t i = 0; i < functions.count; i++)
+        TRY(set_import(edit, functions.items[i]->body, target));
+    return set_import(edit, edit->model->main, target);
 }
 
 /* Converts what can be, and lists the refused nodes that are still needed after that. */
@@ -163,6 +178,33 @@ static Status check_added_nodes(Plan *plan, size_t first_id)
     return STATUS_OK;
 }
 
+/* ONNX Runtime needs the ranks of a Scan body's outputs, and infers fewer at older opsets. */
+static Status declare_ranks(Edit *edit, Graph *body)
+{
+    static const Axis unknown_axes[FACT_MAX_RANK] = {0};
+    for (size_t i = 0; i < body->outputs.count; i++) {
+        Output *output = &body->outputs.items[i];
+        const Type *stored = output->declaration->type;
+        const Fact *fact = facts_of(edit->facts, output->use.value);
+        if ((stored && stored->rank != RANK_UNKNOWN) || fact->kind != TYPE_TENSOR ||
+            !fact_is_typed(fact) || !fact_is_firm(fact))
+            continue;
+        const Type *type = type_tensor(edit->arena, fact->elem, fact->rank, unknown_axes);
+        const Declaration *declaration = declaration_new(edit->model, type, output->declaration);
+        NEED(type && declaration);
+        TRY(output_set_declaration(edit, output, declaration));
+    }
+    return STATUS_OK;
+}
+
+static Status declare_scan_ranks(Edit *edit)
+{
+    EACH_MODEL_NODE (node, edit->model)
+        if (node_is(node, "Scan") && node_subgraph(node, 0))
+            TRY(declare_ranks(edit, node_subgraph(node, 0)));
+    return STATUS_OK;
+}
+
 static void give_notices(const Plan *plan, const Converter *converter)
 {
     Job *job = plan->edit->job;
@@ -182,6 +224,7 @@ static void give_notices(const Plan *plan, const Converter *converter)
 static Status convert_in_rounds(Plan *plan)
 {
     Edit *edit = plan->edit;
+    bool goes_down = plan->target < graph_opset(edit->model->main, STR(""));
     for (int round = 1;; round++) {
         TRY(facts_update(edit->facts, edit->job));
         size_t mark = edit_mark(edit);
@@ -192,7 +235,7 @@ static Status convert_in_rounds(Plan *plan)
         if (refused.count == 0) {
             TRY(check_added_nodes(plan, first_id));
             give_notices(plan, &converter);
-            return STATUS_OK;
+            return goes_down ? declare_scan_ranks(edit) : STATUS_OK;
         }
         edit_rollback_to(edit, mark);
         if (round == ROUND_LIMIT)
