@@ -162,6 +162,7 @@ Status check_model(Job *job, Model *model, Facts *facts, ProblemList *problems)
         .namesake_nodes = {.arena = arena},
         .values_by_name = {.arena = arena},
         .nodes_by_name = {.arena = arena},
+        .outcomes = {.arena = arena},
     };
     TRY(mark_namesakes(&checker));
     check_header(&checker);

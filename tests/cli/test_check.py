@@ -51,6 +51,15 @@ BROKEN = [
     ("type-mismatch", graph("y = Add(x, d)", "float[2] x, double[2] d"), "one type"),
     ("type-mismatch", graph("y = Sqrt(x)", "int64[2] x", "int64[2] y"), "int64"),
     ("type-mismatch", graph("y = Relu(s)", "seq(float[2]) s"), "seq"),
+    (
+        "type-mismatch",
+        calling(
+            "f (p) => (q) { t = local.h(p) one = Constant <value_float = 1.0> () q = Add(t, one) }",
+            "h (p) => (q) { q = Abs(p) }",
+            call="y = local.f(x) d = Cast <to = 11> (x) [second] z = local.f(d)",
+        ),
+        "'second'",
+    ),
     ("shape-mismatch", graph("y = Add(x, z)", "float[2] x, float[3] z"), "Add"),
     ("stale-shape", graph("a = Relu(x) y = Neg(a)", values="<float[3] a>"), "'a'"),
     ("untyped-interface", graph("y = Relu(x)", "float[] x"), "rank"),
@@ -85,6 +94,10 @@ VALID = [
     branches("t () => (float[2] y) { y = Abs(x) }"),
     calling("f <a: float = 0.5> (p) => (q) { q = Elu <alpha: float = @a> (p) }"),
     calling("f (p) => (q) { q = Abs(p) }", opset=13),
+    calling(
+        "f (p) => (q) { q = Add(p, p) }",
+        call="y = local.f(x) d = Cast <to = 11> (x) z = local.f(d)",
+    ),
     graph("y = Relu <__note = 1> (x)"),
     graph("y = Clip(x, , )"),
     header('"" : 9', 4) + graph("y = Affine(x)"),
@@ -155,6 +168,12 @@ def test_default_domain_imported_by_its_long_name(tmp_path):
     path = write_model(tmp_path, header('"ai.onnx" : 17') + graph("y = Relu(x)"))
     assert [error["id"] for error in errors(path)] == ["missing-import"]
     assert ask(path, "opset 17", "check")["problems"] == []
+
+
+def test_graph_without_outputs(tmp_path):
+    path = write_model(tmp_path, graph("", outputs=""))
+    assert runtime_complaint(path)
+    assert [error["id"] for error in errors(path)] == ["no-outputs"]
 
 
 def test_name_that_is_not_utf8(tmp_path):

@@ -9,6 +9,8 @@
 #include "schema/schema.h"
 #include "shape/facts.h"
 
+enum { CALL_DEPTH_LIMIT = 100 };
+
 /* The first failure sticks, so the parts need not pass a status around. */
 typedef struct {
     Model *model;
@@ -21,6 +23,7 @@ typedef struct {
     /* Only what shares its name with something else in the model is looked up. */
     IdSet namesake_values, namesake_nodes;
     PointerMap values_by_name, nodes_by_name;
+    Map outcomes; /* Of the calls that check_call_types() has followed. */
 } Checker;
 
 /* Each adds a problem. Messages about a node or value get its name put in front. */
@@ -45,6 +48,7 @@ void check_node_links(Checker *checker, Node *node);
 const Schema *check_operator(Checker *checker, Node *node);
 void check_attributes(Checker *checker, Node *node, const Schema *schema, Severity unlisted);
 void check_operand_types(Checker *checker, Node *node, const Schema *schema);
+void check_call_types(Checker *checker, Node *call, const Function *function);
 
 typedef struct {
     const char *id; /* NULL if there is no fault. */

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { IR_WITH_IMPORTS = 3, IR_WITH_FUNCTIONS = 8, CALL_DEPTH_LIMIT = 100 };
+enum { IR_WITH_IMPORTS = 3, IR_WITH_FUNCTIONS = 8 };
 
 /* Adds a name to a set, and tells whether it was there already. */
 static bool seen_before(Checker *checker, Map *seen, Str name)
@@ -75,6 +75,9 @@ void check_header(Checker *checker)
 {
     const Header *header = checker->model->header;
     check_versions(checker);
+    if (checker->model->main->outputs.count == 0)
+        report_model(checker, SEVERITY_ERROR, "no-outputs",
+                     "the graph has no outputs, so it cannot run; use `output add`");
     check_default_spelling(checker, checker->model->main);
     check_text(checker, header->producer_name, "producer_name");
     check_text(checker, header->producer_version, "producer_version");

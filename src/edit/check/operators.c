@@ -146,6 +146,8 @@ static void check_call(Checker *checker, Node *node, const Function *function)
                    "it has %zu inputs and %zu outputs, but its function has %zu and %zu",
                    node->inputs.count, node->outputs.count, body->inputs.count,
                    body->outputs.count);
+    if (checker->facts)
+        check_call_types(checker, node, function);
 }
 
 /* Within a function, each operator must mean the same at the version that the model imports. */
