@@ -230,6 +230,8 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
     Role tail = override == ROLE_MUTED ? override : ROLE_TEXT;
     Role blank = override == ROLE_CURSOR ? override : ROLE_TEXT;
     int name_x = pen->x + columns.op, operands_x = name_x + columns.name;
+    int shape_x =
+        min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
                 (pen->end - pen->x) / 2);
     if (name_x <= pen->x) {
@@ -237,8 +239,6 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
         operands_x = max_int(
             operands_x, name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP);
     }
-    int shape_x =
-        min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
 
     int name_end = min_int(operands_x - GAP, shape_x - 1);
