@@ -128,6 +128,9 @@ static Status split(Splitter *splitter, WordList *words)
         char byte = splitter->line.data[splitter->at];
         if (byte == '#')
             break;
+        if (byte == '\n' && words->count && str_trim(rest_of(splitter)).size && !splitter->partial)
+            return FAIL(splitter->job, STATUS_USAGE,
+                        "this holds several lines; give one command at a time");
         if (is_blank(byte)) {
             splitter->at++;
             continue;
@@ -212,16 +215,43 @@ static bool take_continuation(Str *line)
     return true;
 }
 
+/* Where the first line ends, going by the same rules for quotes and comments as the splitter. */
+static size_t unquoted_line_end(Str text)
+{
+    char quote = '\0';
+    bool in_comment = false;
+    size_t at = 0;
+    for (; at < text.size && (quote || text.data[at] != '\n'); at++) {
+        char byte = text.data[at];
+        in_comment |= !quote && byte == '#' && (!at || is_blank(text.data[at - 1]));
+        if (quote == '"' && byte == '\\')
+            at++;
+        else if (!in_comment && (quote ? byte == quote : is_one_of(byte, "'\"")))
+            quote = (char)(quote ? '\0' : byte);
+    }
+    return at;
+}
+
+static bool take_line(Lines *lines, Str *line)
+{
+    if (!lines->quotes_span || !lines->rest.size)
+        return str_next(&lines->rest, '\n', line);
+    size_t end = unquoted_line_end(lines->rest);
+    *line = str_slice(lines->rest, 0, end);
+    lines->rest = str_slice(lines->rest, end + 1, lines->rest.size);
+    return true;
+}
+
 bool lines_next(Lines *lines, Arena *arena, Str *line)
 {
-    if (!str_next(&lines->rest, '\n', line))
+    if (!take_line(lines, line))
         return false;
     lines->number = ++lines->taken;
     Buffer joined = {.arena = arena};
     while (take_continuation(line)) {
         buffer_add(&joined, *line);
         *line = STR("");
-        lines->taken += str_next(&lines->rest, '\n', line);
+        lines->taken += take_line(lines, line);
     }
     if (joined.size) {
         buffer_add(&joined, *line);

@@ -30,6 +30,7 @@ typedef struct {
     Str rest;
     size_t number; /* Where the line just returned starts, from 1. */
     size_t taken;
+    bool quotes_span; /* A newline inside quotes does not end the line. */
 } Lines;
 
 /* Takes the next line, joined with those that a final backslash continues it onto. */

@@ -68,9 +68,10 @@ static void run_line(Batch *batch, Str line, const char *script, size_t number)
     job_clear(job);
 }
 
-static void run_script(Batch *batch, Arena *arena, const char *path, Str text)
+/* `name` is NULL for the text after -c, where a pasted message may span lines. */
+static void run_script(Batch *batch, Arena *arena, const char *name, Str text)
 {
-    Lines lines = {.rest = text};
+    Lines lines = {.rest = text, .quotes_span = !name};
     Str line;
     while (!batch->stopped && lines_next(&lines, arena, &line)) {
         if (arena->failed) {
@@ -79,7 +80,7 @@ static void run_script(Batch *batch, Arena *arena, const char *path, Str text)
             batch->exit_code = EXIT_FINDING;
             return;
         }
-        run_line(batch, line, strcmp(path, "-") ? path : "standard input", lines.number);
+        run_line(batch, line, name, lines.number);
     }
 }
 
@@ -111,10 +112,9 @@ static Status run_steps(Batch *batch, Arena *arena, const Options *options)
 
     batch->job.progress = batch_catch_interrupts();
     for (size_t i = 0; i < options->steps.count && !batch->stopped; i++) {
-        if (options->steps.items[i].is_script)
-            run_script(batch, arena, options->steps.items[i].argument, texts[i]);
-        else
-            run_line(batch, texts[i], NULL, 0);
+        const Step *step = &options->steps.items[i];
+        const char *name = strcmp(step->argument, "-") ? step->argument : "standard input";
+        run_script(batch, arena, step->is_script ? name : NULL, texts[i]);
     }
     if (!batch->stopped && (options->output || !options->steps.count))
         run_line(batch, options->output ? save : STR("info"), NULL, 0);

@@ -238,6 +238,19 @@ static Status resolve(Call *call)
     return STATUS_OK;
 }
 
+/* Word processors turn -- into a long dash. */
+static Status refuse_long_dash(Call *call, const Word *word)
+{
+    Str rest = word->text;
+    if (word->quoted || !(str_skip(&rest, "\xe2\x80\x93") || str_skip(&rest, "\xe2\x80\x94")))
+        return STATUS_OK;
+    for (const Param *param = params_of(call); param->name; param++)
+        if (param_is_option(param) && str_is(rest, param->name + 2))
+            return FAIL(call->job, STATUS_USAGE, "%s has a typographic dash; write %s",
+                        word->text.data, param->name);
+    return STATUS_OK;
+}
+
 Status arguments_parse(Call *call, WordList words)
 {
     size_t count = 0;
@@ -245,6 +258,8 @@ Status arguments_parse(Call *call, WordList words)
         count++;
     NEED(call->arguments = NEW_ARRAY(call->scratch, Argument, count));
 
+    for (size_t at = 1; at < words.count; at++)
+        TRY(refuse_long_dash(call, &words.items[at]));
     WordList operands = {0};
     bool options_ended = false;
     for (size_t at = 1; at < words.count;) {

@@ -155,6 +155,18 @@ static Status treat(Treatment *treatment, Finding finding)
     return STATUS_OK;
 }
 
+/* Stale shapes wait for the rest: one may be the evidence of another pitfall, or go with its
+ * repair. */
+static Status treat_all(Treatment *treatment, FindingList findings, bool stale_shapes)
+{
+    for (size_t i = 0; i < findings.count; i++) {
+        TRY(job_progress(treatment->call->job, "repairing", i, findings.count));
+        if (str_is(STR("stale-shape"), findings.items[i].problem.id) == stale_shapes)
+            TRY(treat(treatment, findings.items[i]));
+    }
+    return STATUS_OK;
+}
+
 Status diagnose_and_repair(Call *call, Diagnosis diagnosis, FindingList *repaired)
 {
     TRY(call_begin_edit(call));
@@ -166,10 +178,9 @@ Status diagnose_and_repair(Call *call, Diagnosis diagnosis, FindingList *repaire
         treatment.done = treatment.refused = (Map){.arena = call->scratch};
         treatment.changed_nodes = (IdSet){.arena = call->scratch};
         treatment.progressed = false;
-        for (size_t i = 0; i < findings.count; i++) {
-            TRY(job_progress(call->job, "repairing", i, findings.count));
-            TRY(treat(&treatment, findings.items[i]));
-        }
+        TRY(treat_all(&treatment, findings, false));
+        if (!treatment.progressed)
+            TRY(treat_all(&treatment, findings, true));
     }
     return STATUS_OK;
 }

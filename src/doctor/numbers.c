@@ -106,17 +106,17 @@ static void examine_cast(Exam *exam, Node *node)
     offer_clamp(exam, node, 0);
 }
 
-/* A converter that overflowed leaves an infinity, and a mask multiplies it by 0. */
-static void examine_product(Exam *exam, Node *node)
+/* A converter that overflowed leaves an infinity. In a product that is nearly always harmful. */
+static void examine_infinities(Exam *exam, Node *node)
 {
     for (size_t i = 0; i < node->inputs.count; i++) {
         const Value *input = node_input(node, i);
         if (facts_of(exam->facts, input)->elem != ELEM_FLOAT16 || !isinf(extreme_of(exam, input)))
             continue;
         exam_report_node(
-            exam, node, SEVERITY_WARNING, "fp16-overflow",
+            exam, node, node_is(node, "Mul") ? SEVERITY_WARNING : SEVERITY_NOTE, "fp16-overflow",
             "the float16 constant '%.*s' holds an infinity, probably once a number beyond "
-            "%d, and 0 times infinity is NaN",
+            "%d, which gives NaN in a product with 0 or a softmax of nothing else",
             STR_ARG(input->name), HALF_MAX);
         offer_clamp(exam, node, i);
         return;
@@ -166,8 +166,8 @@ void examine_numbers(Exam *exam, Node *node)
 {
     if (node_is(node, "Cast CastLike"))
         examine_cast(exam, node);
-    else if (node_is(node, "Mul"))
-        examine_product(exam, node);
+    else if (node_is(node, "Mul Add Sub Where"))
+        examine_infinities(exam, node);
     else if (node_is(node, "Dropout"))
         examine_dropout(exam, node);
     else if (node_is(node, "BatchNormalization"))

@@ -18,6 +18,8 @@ static Status field_for(Arena *arena, Pitfall *pitfall, Str key, Str **field)
         *field = &pitfall->messages.items[pitfall->messages.count - 1];
     } else if (str_is(key, "title")) {
         *field = &pitfall->title;
+    } else if (str_is(key, "like")) {
+        *field = &pitfall->like;
     } else if (str_is(key, "cause")) {
         *field = &pitfall->cause;
     } else {

@@ -13,6 +13,7 @@ typedef struct {
     Str id;
     Str title;
     StrList messages;
+    Str like; /* The ids of other pitfalls that can raise the same messages. */
     Str cause;
     Str graph_fix;
     Str source_fix;

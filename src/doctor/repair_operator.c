@@ -165,7 +165,10 @@ void repair_bad_attribute(Exam *exam, const Problem *problem)
         const AttributeSchema *known = schema_attribute(schema, attribute->name);
         Str value = known && known->type != attribute->type ? retyped(exam, attribute, known->type)
                                                             : STR("");
-        if (value.size)
+        if (attribute->type == ATTR_STRING && attribute->count &&
+            schema_holds_elem(schema, attribute->name))
+            value = str_from(exam_word(exam, attribute->strings[0]));
+        if (known && value.size)
             exam_attempt(exam, REPAIR_SAFE, "attr %s %s=%s", exam_node(exam, node), known->name,
                          value.data);
         else if (!known)

@@ -17,20 +17,47 @@ static bool is_symbolic(Dim dim)
     return !dim_is_constant(dim) && dim_is_exact(dim);
 }
 
+/* A target such as (1, -1) runs at any batch size, but folds the batch into the other axis. The
+ * sign is a stored result that still has the batch. */
+static void examine_open_reshape(Exam *exam, Node *node, IntList target)
+{
+    Str batch = dim_symbol_name(fact_dim(input_fact(exam, node, 0), 0));
+    const Type *stored = node_output(node, 0) ? value_stored_type(node_output(node, 0)) : NULL;
+    if (!batch.size || target.items[0] <= 0 || !stored || stored->rank < 1 ||
+        !str_equal(stored->axes[0].symbol, batch))
+        return;
+    exam_report_node(exam, node, SEVERITY_WARNING, "frozen-reshape",
+                     "its target fixes the first axis at %" PRId64
+                     ", so at any other %.*s the rest goes "
+                     "into the axis of -1, without an error",
+                     target.items[0], STR_ARG(batch));
+    Str name = exam_new_name(exam, node, "target");
+    Buffer text = {.arena = exam->arena};
+    buffer_format(&text, "%s = Constant <value = int64[%zu] {0", exam_text_name(exam, name),
+                  target.count);
+    for (size_t i = 1; i < target.count; i++)
+        buffer_format(&text, ", %" PRId64, target.items[i]);
+    buffer_add_text(&text, "}> ()");
+    if (!node_int(node, "allowzero", 0))
+        exam_offer_input(exam, REPAIR_SAFE, node, 1, buffer_str(&text), name);
+}
+
 static void examine_reshape(Exam *exam, Node *node)
 {
     IntList target;
     RequirementList needs = facts_requirements(exam->facts, node);
     if (!fact_get_ints(exam->arena, input_fact(exam, node, 1), &target))
         return;
+    for (size_t i = 0; i < target.count; i++) {
+        if (target.items[i] == -1) {
+            examine_open_reshape(exam, node, target);
+            return;
+        }
+    }
     for (size_t i = 0; i < needs.count; i++) {
         Requirement need = needs.items[i];
         if (need.kind != REQUIRE_COUNT || !is_symbolic(need.a) || !dim_is_exact(need.b))
             continue;
-        /* With a -1 in the target, the count only has to divide. */
-        for (size_t k = 0; k < target.count; k++)
-            if (target.items[k] == -1)
-                return;
         exam_report_node(exam, node, SEVERITY_WARNING, "frozen-reshape",
                          "it reshapes %s to a literal target, which works only while %s = %s",
                          fact_text(exam->arena, input_fact(exam, node, 0)).data,
@@ -177,16 +204,19 @@ static void examine_squeeze(Exam *exam, Node *node)
                      "it names no axes and its input is %s, so it also drops any free axis that "
                      "happens to be 1",
                      fact_text(exam->arena, data).data);
+    /* Where the file states the result's rank, it rules out the sizes at which the repair shows. */
+    const Type *stored = node_output(node, 0) ? value_stored_type(node_output(node, 0)) : NULL;
+    RepairKind kind =
+        stored && stored->rank == data->rank - (int)count ? REPAIR_SAFE : REPAIR_ON_REQUEST;
     if (!count) {
         exam_attempt(exam, REPAIR_MANUAL, "delete %s", exam_node(exam, node));
     } else if (node_opset(node) < 13) {
-        exam_offer(exam, REPAIR_ON_REQUEST, "attr %s axes=%s", exam_node(exam, node),
-                   buffer_str(&axes).data);
+        exam_offer(exam, kind, "attr %s axes=%s", exam_node(exam, node), buffer_str(&axes).data);
     } else {
         Str name = exam_new_name(exam, node, "axes");
         Str text = str_format(exam->arena, "%s = Constant <value = int64[%zu] {%s}> ()",
                               exam_text_name(exam, name), count, buffer_str(&axes).data);
-        exam_offer_input(exam, REPAIR_ON_REQUEST, node, 1, text, name);
+        exam_offer_input(exam, kind, node, 1, text, name);
     }
 }
 

@@ -1,7 +1,26 @@
 /* Compares the model's IR version and opsets with what the target accepts. */
 #include "doctor/exam.h"
+#include "schema/schema.h"
 
 #include <inttypes.h>
+
+/* Another domain has no converter, but its number can drop if no node is newer. */
+static void offer_restamping(Exam *exam, Str domain, int64_t newest)
+{
+    bool used = false;
+    EACH_MODEL_NODE (node, exam->model) {
+        if (!domain_equal(node->kind->domain, domain))
+            continue;
+        if (node_schema(node) != schema_find(domain, node->kind->op, newest))
+            return;
+        used = true;
+    }
+    if (used)
+        exam_attempt(exam, REPAIR_SAFE, "domain domain:%s %s --version %" PRId64, domain.data,
+                     domain.data, newest);
+    else
+        exam_attempt(exam, REPAIR_SAFE, "prune");
+}
 
 static void examine_opset(Exam *exam, Str domain, int64_t newest)
 {
@@ -12,7 +31,9 @@ static void examine_opset(Exam *exam, Str domain, int64_t newest)
                       "the model imports opset %" PRId64 "%s%.*s, and %s takes at most %" PRId64,
                       opset, domain.size ? " of " : "", STR_ARG(domain), exam->target.title,
                       newest);
-    if (!domain.size)
+    if (domain.size)
+        offer_restamping(exam, domain, newest);
+    else
         exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, newest);
 }
 

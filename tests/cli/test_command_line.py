@@ -84,6 +84,8 @@ def test_selection(commands, names, nested):
         ("node", "usage", "'nodes'"),
         ("cut --too a", "usage", "--to"),
         ("cut --to", "usage", "needs"),
+        ("cut —to a", "usage", "typographic dash"),
+        ("save -", "usage", "/dev/stdout"),
         ("show", "usage", "NAME is missing"),
         ("info now", "usage", "too many"),
         ("undo many", "usage", "whole number"),
@@ -187,6 +189,11 @@ def test_steps_run_in_order(nested):
     done = call(nested, "--json", "-c", "prune", "-s", "-", "-c", "info", input="sort\nundo 2\n")
     commands = [json.loads(line)["command"] for line in done.stdout.splitlines()]
     assert commands == ["prune", "sort", "undo", "info"]
+
+
+def test_lines_after_c_are_commands_unless_quoted(nested):
+    done = call(nested, "--json", "-c", "sort # it's sorted\nadd 'm = Neg(x)\nn = Abs(m)'\ninfo")
+    assert json.loads(done.stdout.splitlines()[2])["nodes"] == 7
 
 
 def test_history_spells_out_the_selection(nested, tmp_path):

@@ -50,7 +50,12 @@ NOISY = [
     Pitfall("bad-attribute", header(18) + """g (float[2,3] x) => (float[2,1] y) {
         y = ReduceMean<axes = [1]>(x) }"""),
     Pitfall("bad-attribute", "g (float[3] x) => (float[3] y) { y = LeakyRelu<alpha = 2>(x) }"),
-    Pitfall("bad-arity", "g (float[3] x) => (float[1,3] y) { y = Unsqueeze<axes = [0]>(x) }"),
+    Pitfall("bad-arity", "g (float[3] x) => (float[1,3] y) { y = Unsqueeze<axes = [0]>(x) }",
+            explained_as="bad-attribute"),
+    Pitfall("bad-attribute", """g (float[3] x) => (int32[3] y) { y = Cast<to = "INT32">(x) }"""),
+    Pitfall("opset-too-new", header(17, more=', "ai.onnx.ml" : 9') + RELU),
+    Pitfall("opset-too-new", header(17, more=', "ai.onnx.ml" : 9') + """g (float[2,2] x) =>
+        (float[2,2] y) { y = ai.onnx.ml.Normalizer<norm = "L1">(x) }"""),
     Pitfall("deprecated-op", """g (float[3] x) => (float[3] y) <int64[1] i = {1}, float[1] u = {7}> {
         y = Scatter(x, i, u) }"""),
     Pitfall("deprecated-op", header(18) + """g (float[2,4,3] x) => (float[2,4,3] y)
@@ -187,6 +192,13 @@ def test_shape_mismatch_is_traced_to_its_node(tmp_path, capfd):
     assert explain(message.replace(reply["node"], "two"), path)["node"] == "two"
 
 
+def test_an_open_model_decides_between_pitfalls_with_one_message(tmp_path, capfd):
+    path = write_model(tmp_path, "g (float[3] x) => (float[3] y) { [sum] y = Add(x, gone) }")
+    message = symptom(path, capfd, Pitfall("", ""))
+    assert explain(message)["id"] == "unsorted"
+    assert [explain(message, path)[key] for key in ("id", "node")] == ["dangling-input", "sum"]
+
+
 def test_a_file_that_is_no_model(tmp_path):
     (tmp_path / "m.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(Exception, match="rotobuf") as error:
@@ -204,6 +216,8 @@ SILENT = [
     ("negative-dim", "g (float[-1,3] x) => (float[-1,3] y) { y = Relu(x) }", None),
     ("fp16-overflow", """g (float[3] x) => (float16[3] y) <float big = {-1e9}> {
         m = Add(x, big) y = Cast<to = 10>(m) }""", is_finite),
+    ("frozen-reshape", """g (float[N,2,3] x) => (float[N,6] y) <int64[2] s = {1, -1}> {
+        y = Reshape(x, s) }""", lambda outputs: outputs["y"].shape == (2, 6)),
     ("fp16-overflow", """g (float16[3] x) => (float16[3] y) <float16 big = {64512}> {
         zero = Sub(x, x) y = Mul(zero, big) }""", is_finite),
     ("training-mode", """g (float[64] x) => (float[64] y) <float r = {0.5}, bool t = {1}> {

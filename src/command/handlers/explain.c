@@ -51,11 +51,22 @@ static Node *node_named_in(const Model *model, Str text)
     return NULL;
 }
 
-static Status point_at_node(Call *call, const Pitfall *pitfall, Str text)
+/* The model's findings of that pitfall. If it has none, those of one in `like`, which takes its
+ * place. */
+static Status find_cases(Call *call, PitfallList pitfalls, Str like, const Pitfall **pitfall,
+                         FindingList *findings)
 {
-    FindingList findings;
-    TRY(diagnose(call->shell, call->job, (Diagnosis){.only = LIST_OF(StrList, Str, pitfall->id)},
-                 &findings));
+    Str id = (*pitfall)->id;
+    do
+        TRY(diagnose(call->shell, call->job, (Diagnosis){.only = {&id, 1}}, findings));
+    while (!findings->count && str_next(&like, ' ', &id));
+    if (findings->count)
+        *pitfall = pitfall_by_id(pitfalls, id);
+    return STATUS_OK;
+}
+
+static void point_at_node(Call *call, FindingList findings, Str text)
+{
     const Finding *best = NULL;
     for (size_t i = 0; i < findings.count; i++)
         if (!best || relevance(text, &findings.items[i].problem) > relevance(text, &best->problem))
@@ -68,7 +79,6 @@ static Status point_at_node(Call *call, const Pitfall *pitfall, Str text)
     record_add_optional(call->reply, "node", node ? node_label(call->scratch, node) : STR(""));
     record_add_optional(call->reply, "message", best ? best->problem.message : STR(""));
     record_add_optional(call->reply, "fix", best ? best->fix : STR(""));
-    return STATUS_OK;
 }
 
 static void list_pitfalls(Call *call, PitfallList pitfalls)
@@ -116,12 +126,18 @@ static Status run_explain(Call *call)
         pitfall = pitfall_by_message(call->scratch, pitfalls, text);
     if (!pitfall)
         return unknown_text(call, pitfalls, text);
+    FindingList findings = {0};
+    Str like = str_equal(text, pitfall->id) ? STR("") : pitfall->like;
+    if (call->model)
+        TRY(find_cases(call, pitfalls, like, &pitfall, &findings));
     record_add_text(call->reply, "id", pitfall->id);
     record_add_text(call->reply, "title", pitfall->title);
     record_add_text(call->reply, "cause", pitfall->cause);
     record_add_text(call->reply, "graph_fix", pitfall->graph_fix);
     record_add_text(call->reply, "source_fix", pitfall->source_fix);
-    return call->model ? point_at_node(call, pitfall, text) : STATUS_OK;
+    if (call->model)
+        point_at_node(call, findings, text);
+    return STATUS_OK;
 }
 
 static void render_part(Page *page, const char *heading, Str text)

@@ -2,10 +2,12 @@
 #include "base/file.h"
 #include "command/groups.h"
 
-/* The command itself, after any lines that restore its selection. */
-static Str last_line(Str script)
+/* The command itself, after any lines that restore its selection. An edit that ran none has only
+ * its summary. */
+static Str brief(const HistoryEntry *entry)
 {
-    Str line = {0};
+    Str script = entry->script;
+    Str line = entry->summary;
     while (str_next(&script, '\n', &line))
         continue;
     return line;
@@ -26,9 +28,8 @@ static Status travel(Call *call, bool forward)
                     (long long)steps, available);
 
     size_t target = forward ? position + (size_t)steps : position - (size_t)steps;
-    Str what = steps == 1
-                   ? last_line(history_entry(call->model, forward ? position : target)->script)
-                   : str_from(call_count(call, (size_t)steps, "edit"));
+    Str what = steps == 1 ? brief(history_entry(call->model, forward ? position : target))
+                          : str_from(call_count(call, (size_t)steps, "edit"));
     call_summarize(call, "%s %.*s", forward ? "redid" : "undid", STR_ARG(what));
     record_add_int(call->reply, "position", (int64_t)target);
     NEED(!call->scratch->failed);

@@ -7,6 +7,9 @@ static Status run_save(Call *call)
     SaveRequest request = {.path = arg_path(call, "PATH"),
                            .options.data_file = arg_path(call, "--data-file"),
                            .force = arg_given(call, "--force")};
+    if (str_is(arg_word(call, "PATH"), "-"))
+        return FAIL(call->job, STATUS_USAGE,
+                    "- is no file; write /dev/stdout, or ./- for a file of that name");
     bool external = arg_given(call, "--external-data");
     if (arg_given(call, "--inline") && (external || request.options.data_file))
         return FAIL(call->job, STATUS_USAGE,
