@@ -6,6 +6,9 @@
 #include "graph/query.h"
 #include "shape/stored.h"
 
+/* Two or three settle any sound graph. On a cycle, corrections might chase each other. */
+enum { MAX_ROUNDS = 64 };
+
 /* How far a stored shape that no proof confirms is still to be trusted. */
 typedef enum {
     DOUBT_NONE,
@@ -307,7 +310,8 @@ Status refresh_stored_types(Edit *edit)
     TRY(facts_update(edit->facts, edit->job));
     TRY(read_journal(&refresh));
     /* Stored types feed the facts, so each round of corrections may change more of them. */
-    for (size_t mark = SIZE_MAX; mark != edit_mark(edit);) {
+    size_t mark = SIZE_MAX;
+    for (int round = 0; round < MAX_ROUNDS && mark != edit_mark(edit); round++) {
         mark = edit_mark(edit);
         TRY(take_changed_facts(&refresh));
         if (mark != edit_mark(edit))

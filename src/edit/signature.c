@@ -13,6 +13,7 @@ typedef struct {
     Edit *edit;
     const Signature *signature;
     Map taken;        /* Symbols in use. */
+    Map suffixes;     /* The last that each stem was given. */
     PointerMap names; /* From the expression of an unknown to the symbol that names it. */
 } Namer;
 
@@ -59,8 +60,13 @@ static Status name_unknown(Namer *namer, Dim unknown, Str stem)
 {
     Arena *scratch = namer->edit->scratch;
     Str name = stem;
-    for (size_t suffix = 2; map_get(&namer->taken, name) && !scratch->failed; suffix++)
-        name = str_format(scratch, "%.*s_%zu", STR_ARG(stem), suffix);
+    size_t *suffix = map_get(&namer->suffixes, stem);
+    if (!suffix) {
+        NEED(suffix = COPY_ARRAY(scratch, &(size_t){1}, 1));
+        TRY(map_put(&namer->suffixes, stem, suffix));
+    }
+    while (map_get(&namer->taken, name) && !scratch->failed)
+        name = str_format(scratch, "%.*s_%zu", STR_ARG(stem), ++*suffix);
     Dim *symbol = NEW(scratch, Dim);
     NEED(symbol);
     *symbol = dim_symbol(facts_pool(namer->edit->facts), name);
@@ -122,7 +128,7 @@ static Status refuse_known_operator(Edit *edit, const Operator *kind)
 Status edit_declare_signature(Edit *edit, Signature signature, size_t *count)
 {
     NodeList nodes = {0};
-    Namer namer = {edit, &signature, {edit->scratch}, {edit->scratch}};
+    Namer namer = {edit, &signature, {edit->scratch}, {edit->scratch}, {edit->scratch}};
     TRY(refuse_known_operator(edit, &signature.kind));
     EACH_MODEL_NODE (node, edit->model)
         if (is_declared_kind(node->kind, &signature))

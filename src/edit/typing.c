@@ -4,7 +4,6 @@
 #include "base/map.h"
 #include "base/suggest.h"
 #include "edit/phrase.h"
-#include "edit/reach.h"
 #include "edit/restate.h"
 #include "graph/query.h"
 #include "shape/stored.h"
@@ -241,25 +240,6 @@ static Status store_value(Edit *edit, Value *value)
     return info ? value_set_info(edit, value, info) : STATUS_OK;
 }
 
-/* Exports give STFT a signal of rank 2. Runtimes take it, and so does the checker for as long as it
- * cannot derive the rank from anything upstream. */
-static Status spare_flat_signals(Edit *edit, IdSet *spared)
-{
-    NodeList sources = {0};
-    NodeList upstream = {0};
-    EACH_NODE_DEEP (node, edit->model->main) {
-        const Value *signal = node_input(node, 0);
-        if (node_is(node, "STFT") && facts_of(edit->facts, signal)->rank == 2 && signal->producer)
-            TRY(PUSH(edit->scratch, &sources, signal->producer));
-    }
-    if (!sources.count)
-        return STATUS_OK;
-    job_notice(edit->job, "an STFT reads a signal of rank 2, which the checker refuses once it can "
-                          "tell, so nothing is stored before it; 'simplify' mends that");
-    TRY(reach_ancestors(edit->scratch, sources, &upstream));
-    return nodes_mark(upstream, spared);
-}
-
 static Status collect_values(Edit *edit, const Graph *graph, ValueList *values)
 {
     EACH_VALUE (value, graph)
@@ -277,21 +257,17 @@ Status edit_store_facts(Edit *edit, size_t *count)
 {
     GraphList graphs = {0};
     ValueList values = {0};
-    IdSet spared = {.arena = edit->scratch};
+
     TRY(facts_update(edit->facts, edit->job));
     TRY(model_collect_graphs(edit->scratch, edit->model, &graphs));
     for (size_t i = 0; i < graphs.count; i++)
         if (!facts_never_runs(edit->facts, graphs.items[i]))
             TRY(collect_values(edit, graphs.items[i], &values));
-    TRY(spare_flat_signals(edit, &spared));
+
     *count = 0;
     for (size_t i = 0; i < values.count; i++) {
-        Value *value = values.items[i];
         size_t mark = edit_mark(edit);
-        bool is_spared = value->producer && id_set_has(&spared, value->producer->id);
-        if (!is_spared ||
-            stored_is_stale(facts_derived(edit->facts, value), value_stored_type(value)))
-            TRY(store_value(edit, value));
+        TRY(store_value(edit, values.items[i]));
         *count += edit_mark(edit) != mark;
     }
     return STATUS_OK;

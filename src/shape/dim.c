@@ -89,7 +89,9 @@ static Atom *find_atom(Dim dim, AtomTest *test, void *user)
         const Term *term = &dim.expr->terms[i];
         for (size_t k = 0; k < term->degree; k++) {
             Atom *atom = term->factors[k];
-            Atom *found = test(atom, user) ? atom : find_atom(atom->a, test, user);
+            if (test(atom, user))
+                return atom;
+            Atom *found = find_atom(atom->a, test, user);
             if (!found)
                 found = find_atom(atom->b, test, user);
             if (found)

@@ -169,6 +169,8 @@ Dim poly_finish(const Poly *poly)
     DimPool *pool = wanted.pool;
     DimExpr *expr = intern_find(&pool->expressions, wanted.hash, same_expr, &wanted);
     if (!expr) {
+        if (wanted.compounds && ++pool->compound_count > POLY_MAX_COMPOUND)
+            return dim_unknown();
         wanted.terms = COPY_ARRAY(&pool->arena, poly->terms, poly->count);
         wanted.low = NEW(&pool->arena, struct LowBound);
         expr = COPY_ARRAY(&pool->arena, &wanted, 1);

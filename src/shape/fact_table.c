@@ -37,8 +37,8 @@ static bool same_fact(const void *stored, const void *wanted)
         if (!dim_identical(a->dims[i], b->dims[i]))
             return false;
     for (size_t i = 0; i < a->count; i++)
-        if (a->items ? a->items[i] != b->items[i]
-                     : !element_identical(a->elements[i], b->elements[i]))
+        if ((a->items && b->items && a->items[i] != b->items[i]) ||
+            (a->elements && b->elements && !element_identical(a->elements[i], b->elements[i])))
             return false;
     return true;
 }

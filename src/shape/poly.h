@@ -9,6 +9,8 @@ enum {
     POLY_MAX_TERMS = 32,
     POLY_MAX_DEGREE = 8,
     POLY_MAX_WEIGHT = 200, /* Atoms in an expression when written out. Also bounds its depth. */
+    /* Expressions with compound atoms in one pool. Real models need a few thousand. */
+    POLY_MAX_COMPOUND = 1 << 16,
 };
 
 typedef enum {
@@ -59,6 +61,7 @@ struct DimExpr {
 struct DimPool {
     Arena arena;
     InternTable atoms, expressions;
+    size_t compound_count;
     bool failed;
     DimNumberer *numberer;
     void *numberer_user;

@@ -161,6 +161,8 @@ static void random_expressions_agree_with_integers(void **state)
             known++;
         }
         arena_reset(&fixture->arena);
+        dim_pool_free(fixture->pool);
+        fixture->pool = dim_pool_new();
     }
     assert_true(known > ROUNDS * STEPS * 3 / 4);
 }
