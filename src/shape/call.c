@@ -13,8 +13,7 @@ typedef struct {
     FactList inputs;
     AttributeList attributes;
     StrList varying;
-    bool is_joined; /* It stands for all the calls of the function. */
-                    /* The results, in the body's own unknowns. */
+    /* The results, in the body's own unknowns. */
     FactList outputs;
     const Report *report;
 } Call;
@@ -106,8 +105,7 @@ typedef Status CallVisitor(Facts *facts, Arena *arena, void *user);
 static Status enter_call(Facts *facts, Arena *arena, const Call *call, CallVisitor *visit,
                          void *user)
 {
-    Frame frame = {facts->frame, call->function, call->attributes, call->varying,
-                   .is_one_call = !call->is_joined};
+    Frame frame = {facts->frame, call->function, call->attributes, call->varying};
     unsigned loop_depth = facts->loop_depth;
     facts->frame = &frame;
     facts->loop_depth = 0;
@@ -314,7 +312,7 @@ static Status finish_function(Facts *facts, Arena *arena, Joiner *joiner, Joined
     const Function *function = call->function;
     if (joined->is_done)
         return STATUS_OK;
-    joined->is_done = call->is_joined = true;
+    joined->is_done = true;
     for (size_t i = 0; !joined->is_called && i < function->attribute_names.count; i++)
         TRY(PUSH(arena, &call->varying, function->attribute_names.items[i]));
     joiner->caller = function->body;

@@ -61,8 +61,7 @@ typedef struct Frame {
     const Function *function;
     AttributeList attributes; /* The call's, with references resolved. */
     StrList varying;          /* Attributes that differ between the calls that this stands for. */
-    bool all_vary;
-    bool is_one_call;
+    bool all_vary;            /* It stands for any call at all. */
 } Frame;
 
 struct Facts {

@@ -80,25 +80,6 @@ static void check_sizes(Rule *rule, const Fact *fact)
         RULE_MISMATCH(rule, "the number of the result's elements overflows 64 bits");
 }
 
-/* The validity check sees only what all the calls of a function have in common. */
-static void check_types_in_call(Rule *rule, const Schema *schema)
-{
-    ElemType bound[UINT8_MAX + 1] = {ELEM_UNDEFINED};
-    for (size_t i = 0; i < rule->input_count; i++) {
-        const Formal *formal = schema_input(schema, i);
-        const Fact *input = rule_input(rule, i);
-        if (!formal || input->kind != TYPE_TENSOR || !elem_is_known(input->elem))
-            continue;
-        ElemType other = formal->parameter ? bound[formal->parameter] : ELEM_UNDEFINED;
-        if (!formal_allows(formal, FORM_TENSOR, input->elem))
-            rule_fail(rule, "type-mismatch", "input %zu cannot be %s", i, elem_name(input->elem));
-        else if (other != ELEM_UNDEFINED && other != input->elem)
-            rule_fail(rule, "type-mismatch", "inputs that must have one type are %s and %s",
-                      elem_name(other), elem_name(input->elem));
-        bound[formal->parameter] = input->elem;
-    }
-}
-
 static void apply(Rule *rule)
 {
     RuleState *state = rule->state;
@@ -110,9 +91,6 @@ static void apply(Rule *rule)
         if (dispatch->schema)
             state->outputs[i].elem = implied_elem(rule, dispatch->schema, i);
     }
-    const Frame *frame = state->facts->frame;
-    if (frame && frame->is_one_call && dispatch->schema)
-        check_types_in_call(rule, dispatch->schema);
     if (dispatch->function)
         engine_infer_call(rule);
     else if (dispatch->signature)
