@@ -184,7 +184,8 @@ static Str explain_data(Inquiry *inquiry)
     bool is_from_sizes =
         source && source->inputs.count && !facts_derived(inquiry->facts, contents)->cause.kind;
     for (size_t i = 0; is_from_sizes && i < source->inputs.count; i++)
-        is_from_sizes = !lacks_elements(inquiry->facts, node_input(source, i));
+        is_from_sizes = facts_of(inquiry->facts, node_input(source, i))->elements &&
+                        !lacks_elements(inquiry->facts, node_input(source, i));
     if (is_from_sizes)
         return str_format(inquiry->arena,
                           "gives a size that comes from '%.*s', whose arithmetic no expression can "
