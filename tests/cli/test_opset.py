@@ -102,6 +102,10 @@ CHANGES = {
     ),
     "max pool rounding up": (unary(22, f"y = MaxPool <{POOL}> (x)"), [7, 21]),
     "average pool rounding up": (unary(22, f"y = AveragePool <{POOL}> (x)"), [7, 18]),
+    "average pool counting padding": (
+        unary(19, f"y = AveragePool <{POOL}, count_include_pad = 1> (x)"),
+        [7, 11, 18],
+    ),
     "uneven split": (
         model(
             18,
@@ -241,6 +245,11 @@ def test_reshape_to_a_size_that_the_data_makes_zero(tmp_path):
     edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 13")
     for x in np.zeros((2, 2), np.float32), np.eye(2, dtype=np.float32):
         assert_close(execute(tmp_path / "out.onnx", {"x": x}), execute(parse(text), {"x": x}))
+
+
+def test_average_that_runtimes_disagree_on_gives_a_notice(tmp_path):
+    text = unary(18, f"[pool] y = AveragePool <{POOL}, count_include_pad = 1> (x)")
+    assert "node 'pool'" in call(write_model(tmp_path, text), "-c", "opset 19").stderr
 
 
 def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):

@@ -21,7 +21,8 @@ typedef struct {
     Map constants;        /* Lists of integers, so that each graph holds each one once. */
     PointerMap calls;     /* From each function to a NodeList, filled on first use. */
     SchemaCache schemas;
-    size_t assumed_filled; /* How many Reshape nodes now rely on a size not being 0. */
+    size_t assumed_filled;   /* How many Reshape nodes now rely on a size not being 0. */
+    const Node *overhanging; /* The first AveragePool that old runtimes now compute otherwise. */
 } Converter;
 
 typedef struct {
@@ -45,7 +46,8 @@ typedef struct {
 } Step;
 
 /* Each ends at a version of 0. */
-extern const Step axis_steps[], layer_steps[], math_steps[], resize_steps[], tensor_steps[];
+extern const Step axis_steps[], layer_steps[], math_steps[], pool_steps[], resize_steps[],
+    tensor_steps[];
 
 Converter converter_new(Edit *edit, bool frozen);
 /* Converts a node of the default domain that is written for `from` to its graph's opset. */

@@ -1,9 +1,9 @@
-/* Steps for the layers of networks: softmax, pooling, normalisation, dropout and recurrence. */
+/* Steps for the layers of networks: softmax, normalisation, dropout and recurrence. */
 #include "rewrite/opset/conversion.h"
 
 #define SOFTMAXES "Hardmax LogSoftmax Softmax"
 
-enum { OPSET_WITH_ALLOWZERO = 14, CHANNEL_LIMIT = 1 << 20, WINDOW_LIMIT = 1 << 20 };
+enum { OPSET_WITH_ALLOWZERO = 14, CHANNEL_LIMIT = 1 << 20 };
 
 /* Whether every axis after `axis` is known to have size 1, as is so if there is none. */
 static bool is_last_axis(Conversion *c, int64_t axis)
@@ -58,69 +58,6 @@ static void softmax_down(Conversion *c)
     convert_set_int(c, "axis", last);
     Intercept result = convert_intercept(c, 0);
     convert_deliver(c, result, convert_transpose(c, result.inner, swap));
-}
-
-static void drop_plain_dilations(Conversion *c)
-{
-    IntList dilations = convert_ints(c, "dilations");
-    for (size_t i = 0; i < dilations.count; i++)
-        if (dilations.items[i] != 1)
-            return;
-    convert_unset(c, "dilations");
-}
-
-static int64_t window_item(Conversion *c, const char *name, size_t index, int64_t fallback)
-{
-    IntList list = convert_ints(c, name);
-    int64_t item = index < list.count ? list.items[index] : fallback;
-    if (item < 0 || item > WINDOW_LIMIT)
-        convert_refuse(c, "its attribute '%s' is out of range", name);
-    return convert_failed(c) ? fallback : item;
-}
-
-/* The padding at the end of an axis with which rounding down gives the windows of ceil_mode. */
-typedef struct {
-    int64_t given, needed;
-    bool drops_window; /* Rounding up could start a window in the padding, and 22 leaves it out. */
-} EndPadding;
-
-static EndPadding end_padding(Conversion *c, size_t axis, size_t axes)
-{
-    int64_t kernel = window_item(c, "kernel_shape", axis, 1);
-    int64_t reach = (kernel - 1) * window_item(c, "dilations", axis, 1);
-    int64_t given = window_item(c, "pads", axes + axis, 0);
-    int64_t rounded = given + window_item(c, "strides", axis, 1) - 1;
-    return (EndPadding){given, rounded > reach ? reach : rounded, rounded > reach};
-}
-
-static void ceil_mode_to_padding(Conversion *c)
-{
-    if (!convert_int(c, "ceil_mode", 0))
-        return;
-    if (!convert_mode_is(c, "auto_pad", "NOTSET", "NOTSET"))
-        convert_refuse(c, "ceil_mode with auto_pad has no equivalent there");
-    size_t axes = convert_ints(c, "kernel_shape").count;
-    IntList pads = convert_new_ints(c, 2 * axes, 0);
-    for (size_t i = 0; i < pads.count / 2; i++) {
-        EndPadding end = end_padding(c, i, axes);
-        if (end.needed != end.given && (convert_int(c, "count_include_pad", 0) ||
-                                        end.needed >= window_item(c, "kernel_shape", i, 1)))
-            convert_refuse(c, "no padding gives its ceil_mode there");
-        pads.items[i] = window_item(c, "pads", i, 0);
-        pads.items[axes + i] = end.needed;
-    }
-    convert_set_ints(c, "pads", pads);
-    convert_unset(c, "ceil_mode");
-}
-
-static void last_window_down(Conversion *c)
-{
-    if (!node_attribute(c->node, "ceil_mode") || !convert_int(c, "ceil_mode", 0))
-        return;
-    size_t axes = convert_ints(c, "kernel_shape").count;
-    for (size_t i = 0; i < axes; i++)
-        if (end_padding(c, i, axes).drops_window)
-            ceil_mode_to_padding(c);
 }
 
 /* With one statistic for each channel, it makes no difference whether they are called spatial. */
@@ -269,18 +206,13 @@ static void attention_mask_down(Conversion *c)
 
 const Step layer_steps[] = {
     {9, "BatchNormalization", batch_norm_spatial_up, NULL},
-    {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
     {10, "Dropout", drop_mask, drop_mask},
-    {10, "MaxPool", NULL, drop_plain_dilations},
     {12, "Dropout", dropout_up, dropout_down},
     {13, SOFTMAXES, softmax_up, softmax_down},
     {13, "MeanVarianceNormalization", mean_variance_up, NULL},
     {14, "BatchNormalization", batch_norm_up, NULL},
     {14, "GRU LSTM RNN", NULL, recurrent_down},
-    {18, "LpPool", NULL, drop_plain_dilations},
-    {19, "AveragePool", NULL, drop_plain_dilations},
     {21, "GroupNormalization", group_norm_up, NULL},
-    {22, "AveragePool LpPool MaxPool", NULL, last_window_down},
     {24, "Attention", NULL, attention_mask_down},
     {29, "MeanVarianceNormalization", NULL, mean_variance_down},
     {0},

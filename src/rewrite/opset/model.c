@@ -214,6 +214,13 @@ static void give_notices(const Plan *plan, const Converter *converter)
     if (plan->inlined > 0)
         job_notice(job, "functions inlined because their nodes convert only for a given call: %zu",
                    plan->inlined);
+    if (converter->overhanging) {
+        Str label = node_label(plan->edit->scratch, converter->overhanging);
+        job_notice(job,
+                   "AveragePool node '%.*s' has ceil_mode and count_include_pad, so older releases "
+                   "of ONNX Runtime may now give other averages at its edge; compare with `verify`",
+                   STR_ARG(label));
+    }
     if (converter->assumed_filled > 0)
         job_notice(job,
                    "Reshape has no allowzero below opset 14, so the model may no longer take "

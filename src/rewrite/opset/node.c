@@ -90,8 +90,8 @@ static bool is_finished(const Conversion *c)
 
 static void run_steps(Conversion *c, int64_t version, bool up)
 {
-    static const Step *const families[] = {axis_steps, layer_steps, math_steps, resize_steps,
-                                           tensor_steps};
+    static const Step *const families[] = {axis_steps, layer_steps,  math_steps,
+                                           pool_steps, resize_steps, tensor_steps};
     Str op = c->node->kind->op;
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         for (const Step *step = families[i]; step->version && !is_finished(c); step++) {

@@ -1,0 +1,136 @@
+/* Steps for the windows of AveragePool, LpPool and MaxPool. */
+#include "rewrite/opset/conversion.h"
+
+enum { OPSET_WITH_PADS_INPUT = 11, WINDOW_LIMIT = 1 << 20 };
+
+static void drop_plain_dilations(Conversion *c)
+{
+    IntList dilations = convert_ints(c, "dilations");
+    for (size_t i = 0; i < dilations.count; i++)
+        if (dilations.items[i] != 1)
+            return;
+    convert_unset(c, "dilations");
+}
+
+static int64_t window_item(Conversion *c, const char *name, size_t index, int64_t fallback)
+{
+    IntList list = convert_ints(c, name);
+    int64_t item = index < list.count ? list.items[index] : fallback;
+    if (item < 0 || item > WINDOW_LIMIT)
+        convert_refuse(c, "its attribute '%s' is out of range", name);
+    return convert_failed(c) ? fallback : item;
+}
+
+/* The padding at the end of an axis with which rounding down gives the windows of ceil_mode. */
+typedef struct {
+    int64_t given, needed;
+    bool drops_window; /* Rounding up could start a window in the padding, and 22 leaves it out. */
+} EndPadding;
+
+static EndPadding end_padding(Conversion *c, size_t axis, size_t axes)
+{
+    int64_t kernel = window_item(c, "kernel_shape", axis, 1);
+    int64_t reach = (kernel - 1) * window_item(c, "dilations", axis, 1);
+    int64_t given = window_item(c, "pads", axes + axis, 0);
+    int64_t rounded = given + window_item(c, "strides", axis, 1) - 1;
+    return (EndPadding){given, rounded > reach ? reach : rounded, rounded > reach};
+}
+
+/* Gives the input its counted padding as zeros of its own. */
+static void pad_explicitly(Conversion *c, size_t axes)
+{
+    size_t rank = axes + 2;
+    IntList pads = convert_new_ints(c, 2 * rank, 0);
+    bool any = false;
+    for (size_t i = 0; pads.count > 0 && i < 2 * axes; i++) {
+        int64_t size = window_item(c, "pads", i, 0);
+        pads.items[i / axes * rank + 2 + i % axes] = size;
+        any |= size > 0;
+    }
+    if (!any)
+        return;
+    Value *input = convert_input(c, 0);
+    if (c->target >= OPSET_WITH_PADS_INPUT)
+        input = BUILD(&c->b, "Pad", input, convert_constant(c, pads));
+    else
+        input = build_value(&c->b, "Pad", VALUES(input),
+                            ATTRIBUTES(attribute_ints(c->arena, "pads", pads)));
+    convert_wrap_input(c, 0, input);
+}
+
+/* The padding that is added for ceil_mode never counts in an average. */
+static void ceil_mode_to_padding(Conversion *c)
+{
+    if (!convert_int(c, "ceil_mode", 0))
+        return;
+    if (!convert_mode_is(c, "auto_pad", "NOTSET", "NOTSET VALID"))
+        convert_refuse(c, "ceil_mode with auto_pad has no equivalent there");
+    bool counts_padding = convert_int(c, "count_include_pad", 0);
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    IntList pads = convert_new_ints(c, 2 * axes, 0);
+    for (size_t i = 0; i < pads.count / 2; i++) {
+        EndPadding end = end_padding(c, i, axes);
+        if (end.needed < end.given || end.needed >= window_item(c, "kernel_shape", i, 1))
+            convert_refuse(c, "no padding gives its ceil_mode there");
+        pads.items[i] = counts_padding ? 0 : window_item(c, "pads", i, 0);
+        pads.items[axes + i] = counts_padding ? end.needed - end.given : end.needed;
+    }
+    if (counts_padding)
+        pad_explicitly(c, axes);
+    convert_set_ints(c, "pads", pads);
+    convert_unset(c, "auto_pad ceil_mode count_include_pad");
+}
+
+static void last_window_down(Conversion *c)
+{
+    if (!node_attribute(c->node, "ceil_mode") || !convert_int(c, "ceil_mode", 0))
+        return;
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    for (size_t i = 0; i < axes; i++)
+        if (end_padding(c, i, axes).drops_window)
+            ceil_mode_to_padding(c);
+}
+
+/* Whether an average that counts padding may have a last window that reaches beyond it. */
+static bool may_count_overhang(Conversion *c)
+{
+    if (!node_attribute(c->node, "ceil_mode") || !convert_int(c, "ceil_mode", 0) ||
+        !convert_int(c, "count_include_pad", 0) ||
+        !convert_mode_is(c, "auto_pad", "NOTSET", "NOTSET VALID"))
+        return false;
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    for (size_t i = 0; i < axes; i++) {
+        int64_t spare = window_item(c, "pads", i, 0) + window_item(c, "pads", axes + i, 0) -
+                        window_item(c, "kernel_shape", i, 1);
+        Dim travel = dim_add(fact_dim(convert_firm_fact(c, 0), (int64_t)i + 2), dim_of(spare));
+        int64_t stride = window_item(c, "strides", i, 1);
+        if (stride > 1 && !dim_is(dim_mod(travel, dim_of(stride)), 0))
+            return true;
+    }
+    return false;
+}
+
+/* Below 19, ONNX Runtime 1.26 counts such an overhang and 1.32 does not. A form that both read
+ * alike keeps the numbers on the way down. From below 19 no form can, so the user is told. */
+static void overhang_down(Conversion *c)
+{
+    if (may_count_overhang(c))
+        ceil_mode_to_padding(c);
+}
+
+static void note_overhang(Conversion *c)
+{
+    if (may_count_overhang(c) && !c->converter->overhanging)
+        c->converter->overhanging = c->node;
+}
+
+const Step pool_steps[] = {
+    {10, "AveragePool", NULL, note_overhang},
+    {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
+    {10, "MaxPool", NULL, drop_plain_dilations},
+    {18, "LpPool", NULL, drop_plain_dilations},
+    {19, "AveragePool", NULL, drop_plain_dilations},
+    {19, "AveragePool", note_overhang, overhang_down},
+    {22, "AveragePool LpPool MaxPool", NULL, last_window_down},
+    {0},
+};
