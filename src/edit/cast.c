@@ -31,6 +31,11 @@ static Status cast_input(Edit *edit, Value *input, ElemType from, ElemType to)
         return FAIL(edit->job, STATUS_REFUSED,
                     "'%.*s' has a stored %s tensor; give it another with `const`",
                     STR_ARG(input->name), elem_name(from));
+    if (input->graph == edit->model->main && value_output(input))
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "'%.*s' is both an input and an output, which one Cast cannot serve; take it "
+                    "out of the outputs with `output remove`",
+                    STR_ARG(input->name));
     if (!elem_is_known(from))
         return FAIL(edit->job, STATUS_REFUSED,
                     "the element type of '%.*s' is unknown; state it with `type`",

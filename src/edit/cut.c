@@ -31,7 +31,7 @@ static Status narrow_graph(Cutter *cutter, ValueList values)
         if (!cutter->graph || graph_encloses(cutter->graph, graph))
             cutter->graph = graph;
         else if (!graph_encloses(graph, cutter->graph))
-            return FAIL(edit->job, STATUS_REFUSED,
+            return FAIL(edit->job, STATUS_AMBIGUOUS,
                         "'%.*s' is in %s, but the cut also reaches into %s; narrow it with --in",
                         STR_ARG(values.items[i]->name), phrase_graph(edit, graph),
                         phrase_graph(edit, cutter->graph));

@@ -90,7 +90,8 @@ static Status find_single_sites(Edit *edit, NodeList nodes, Wanted wanted, SiteL
     return STATUS_OK;
 }
 
-Status graft_find_sites(Edit *edit, NodeList nodes, const Model *guest, SiteList *sites)
+Status graft_find_sites(Edit *edit, NodeList nodes, bool by_operator, const Model *guest,
+                        SiteList *sites)
 {
     IdSet ids = {.arena = edit->scratch};
     NodeList outermost = {0};
@@ -104,7 +105,7 @@ Status graft_find_sites(Edit *edit, NodeList nodes, const Model *guest, SiteList
     TRY(collect_required_inputs(edit->scratch, guest->main, &wanted.inputs));
     TRY(graph_collect_results(edit->scratch, guest->main, &wanted.outputs));
     TRY(find_single_sites(edit, outermost, wanted, sites));
-    if (sites->count && !schema_is_standard(node_schema(outermost.items[0])))
+    if (sites->count && by_operator && !schema_is_standard(node_schema(outermost.items[0])))
         return STATUS_OK;
     TRY(make_site(edit->scratch, outermost, wanted, &whole));
     for (size_t i = 0; i < outermost.count; i++)

@@ -14,9 +14,10 @@ typedef struct {
 
 typedef LIST(Site) SiteList;
 
-/* One site for all of `nodes`, which are in graph order; or one for each, if they are calls of one
- * custom operator or fit only singly. */
-MUST_CHECK Status graft_find_sites(Edit *edit, NodeList nodes, const Model *guest, SiteList *sites);
+/* One site for all of `nodes`, which are in graph order, or one for each if they fit only singly.
+ * With `by_operator`, nodes of a custom operator get one each even if they would fit as a whole. */
+MUST_CHECK Status graft_find_sites(Edit *edit, NodeList nodes, bool by_operator, const Model *guest,
+                                   SiteList *sites);
 
 /* See edit/guest.h for `guest`. */
 MUST_CHECK Status edit_graft(Edit *edit, Edit *guest, SiteList sites);

@@ -4,6 +4,7 @@
 #include "edit/imports.h"
 #include "edit/order.h"
 #include "edit/phrase.h"
+#include "format/text.h"
 #include "graph/copy.h"
 #include "graph/names.h"
 #include "graph/query.h"
@@ -95,25 +96,58 @@ static Status rename_calls(Edit *guest, const Function *function, Operator kind)
     return STATUS_OK;
 }
 
+/* Functions that print alike are alike. One that cannot be printed counts as different. */
+static Status compare_functions(Edit *edit, const Function *a, const Function *b, bool *is_same)
+{
+    Buffer first = {.arena = edit->scratch}, second = {.arena = edit->scratch};
+    Status status = text_write_function(edit->job, &first, a, (TextStyle){0});
+
+    if (status == STATUS_OK)
+        status = text_write_function(edit->job, &second, b, (TextStyle){0});
+    *is_same = status == STATUS_OK && str_equal(buffer_str(&first), buffer_str(&second));
+    return status == STATUS_REFUSED ? STATUS_OK : status;
+}
+
+/* Renames, in `copies`, a function whose name the host gives to a different one. */
+static Status part_functions(Edit *edit, Edit *guest, Function *copies, bool *renamed_any)
+{
+    FunctionList theirs = guest->model->functions;
+
+    *renamed_any = false;
+    for (size_t i = 0; i < theirs.count; i++) {
+        const Function *ours = model_find_function(edit->model, &copies[i].kind);
+        bool is_same = true;
+        if (ours)
+            TRY(compare_functions(edit, ours, theirs.items[i], &is_same));
+        if (is_same)
+            continue;
+        copies[i].kind = free_function_name(edit, guest->model, copies[i].kind);
+        NEED(!edit->scratch->failed);
+        TRY(rename_calls(guest, theirs.items[i], copies[i].kind));
+        *renamed_any = true;
+    }
+    return STATUS_OK;
+}
+
 static Status join_functions(Edit *edit, Edit *guest)
 {
     FunctionList theirs = guest->model->functions, all = edit->model->functions;
-    Function *renamed = NEW_ARRAY(edit->scratch, Function, theirs.count);
+    Function *copies = NEW_ARRAY(edit->scratch, Function, theirs.count);
 
-    NEED(renamed);
-    for (size_t i = 0; i < theirs.count; i++) {
-        renamed[i] = *theirs.items[i];
-        if (!model_find_function(edit->model, &renamed[i].kind))
-            continue;
-        renamed[i].kind = free_function_name(edit, guest->model, renamed[i].kind);
-        TRY(rename_calls(guest, theirs.items[i], renamed[i].kind));
-    }
+    NEED(copies);
+    for (size_t i = 0; i < theirs.count; i++)
+        copies[i] = *theirs.items[i];
+    /* A function that calls a renamed one differs in its turn. */
+    for (bool renamed_any = true; renamed_any;)
+        TRY(part_functions(edit, guest, copies, &renamed_any));
     for (size_t i = 0; i < theirs.count; i++) {
         Function *copy;
-        TRY(copy_function(edit, &renamed[i], &copy));
+        if (model_find_function(edit->model, &copies[i].kind))
+            continue;
+        TRY(copy_function(edit, &copies[i], &copy));
         TRY(PUSH(edit->scratch, &all, copy));
     }
-    return theirs.count ? model_set_functions(edit, all) : STATUS_OK;
+    return all.count > edit->model->functions.count ? model_set_functions(edit, all) : STATUS_OK;
 }
 
 Status edit_admit_guest(Edit *edit, Edit *guest)

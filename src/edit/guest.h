@@ -7,8 +7,9 @@
 
 #include "graph/change.h"
 
-/* Gives the host the guest's imports and functions, which get a suffix if their names
- * are taken. Refuses a guest that reads undefined names or needs other versions of a domain. */
+/* Gives the host the guest's imports and functions. A function gets a suffix if the host has a
+ * different one of that name. Refuses a guest that reads undefined names, or that needs another
+ * version of a domain. */
 MUST_CHECK Status edit_admit_guest(Edit *edit, Edit *guest);
 
 #endif

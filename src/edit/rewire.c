@@ -105,11 +105,9 @@ static Status redirect(Edit *edit, Use *use, Value *to)
 {
     if (use->node)
         return use_set(edit, use, to);
+    /* An input that the model passes straight on cannot differ from the output of its name. */
     if (use_graph(use) == edit->model->main)
-        return FAIL(edit->job, STATUS_REFUSED,
-                    "'%.*s' is both an input and an output of the model, so the two cannot differ; "
-                    "take it out of the outputs with `output remove`",
-                    STR_ARG(use->value->name));
+        return STATUS_OK;
     return edit_return_value(edit, use_output(use), to);
 }
 

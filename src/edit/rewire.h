@@ -13,7 +13,7 @@
 #include "graph/change.h"
 
 /* Every reader of `from` reads `to`, which must be visible to them all. The producer of `from`
- * stays. */
+ * stays, and so does an output of the model that is its input too. */
 MUST_CHECK Status edit_replace_uses(Edit *edit, Value *from, Value *to);
 /* The same, apart from the uses by nodes whose ids are in `spared`, or inside such nodes. */
 MUST_CHECK Status edit_replace_uses_except(Edit *edit, Value *from, Value *to, const IdSet *spared);

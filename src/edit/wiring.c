@@ -78,6 +78,9 @@ static Graph *working_graph(const Value *value, Graph *scope)
 static Status divert(Edit *edit, Value *old, Value *replacement, const Graph *graph,
                      const IdSet *spared)
 {
+    if (graph == edit->model->main && old->input && value_output(old))
+        job_notice(edit->job, "the output '%.*s' is the input of that name, and stays as it is",
+                   STR_ARG(old->name));
     if (graph != old->graph)
         return replace_in_scope(edit, old, replacement, graph, spared);
     return edit_replace_uses_except(edit, old, replacement, spared);
@@ -144,6 +147,14 @@ static size_t least_outputs(const Graph *graph, const Operator *kind)
     return count ? count : 1;
 }
 
+static void notice_spared(Edit *edit, const Value *value, const IdSet *spared)
+{
+    EACH_USE (use, value)
+        if (use_is_within(use, spared))
+            job_notice(edit->job, "%s still reads the value as it was, since an operand needs it",
+                       phrase_use(edit, use));
+}
+
 Status edit_insert(Edit *edit, const Insertion *insertion, Node **node)
 {
     Value *value = insertion->value;
@@ -161,6 +172,7 @@ Status edit_insert(Edit *edit, const Insertion *insertion, Node **node)
         TRY(require_readable(edit, operand, graph));
         TRY(upstream_add(&needs, VALUES(operand), graph));
     }
+    notice_spared(edit, value, &needs.nodes);
     TRY(edit_admit_operator(edit, graph, &insertion->kind));
     Builder builder = graph == value->graph ? builder_after(edit, value)
                                             : builder_at(edit, place_at_start(graph), value->name);

@@ -167,6 +167,7 @@ SKIP = """g (float[3] image, float[3] bias) => (float[3] y, float[3] early)
         ("delete b --downstream", ["no longer", "'y'"]),
         ("const baias 'float {1}'", ["did you mean 'bias'"]),
         ("const bias 'double[3] {1, 2, 3}'", ["was float[3]"]),
+        ("insert early Add b", ["node 'out:b' still reads"]),
         ("replace y b", ["'b' is now called 'y'"]),
     ],
 )

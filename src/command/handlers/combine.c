@@ -92,9 +92,11 @@ static Status graft_guest(void *user, Edit *guest)
 {
     Call *call = user;
     NodeList nodes = arg_nodes(call, "NODES");
+    Str word = arg_word(call, "NODES");
+    bool by_operator = str_starts_with(word, STR("op:")) || str_starts_with(word, STR("domain:"));
     SiteList sites;
 
-    TRY(graft_find_sites(call->edit, nodes, guest->model, &sites));
+    TRY(graft_find_sites(call->edit, nodes, by_operator, guest->model, &sites));
     TRY(guest_align_versions(call->document, call->edit, guest));
     TRY(edit_graft(call->edit, guest, sites));
     call_summarize(call, "replaced %s by %s in %s", call_count(call, nodes.count, "node"),
@@ -129,11 +131,10 @@ static const Command commands[] = {
         .name = "graft",
         .kind = COMMAND_EDITS,
         .summary = "Replace nodes by another model's graph",
-        .details =
-            "Inputs and outputs match by position, in the order that `cut NODES` gives them. "
-            "Constants count as inputs if OTHER has that many. Several nodes of one custom "
-            "operator, or of one operator that fit only singly, each get a copy. The model "
-            "with the older opset is converted.",
+        .details = "Inputs and outputs match by position, in the order that `cut NODES` gives "
+                   "them. Constants count as inputs if OTHER has that many. Nodes of one operator "
+                   "each get a copy if they fit only singly, or if op: or domain: names a custom "
+                   "one. The model with the older opset is converted.",
         .example = "graft stem/relu other.onnx",
         .params = PARAMS(
             {"NODES", PARAM_NODES, ARITY_SOME, .help = "the nodes to replace"},
