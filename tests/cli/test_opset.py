@@ -153,6 +153,16 @@ CHANGES = {
         ),
         [9, 15],
     ),
+    "batch norm in training": (
+        unary(
+            13,
+            "y, a, b, c, d = BatchNormalization(x, s, s, m, v)",
+            "float[2] s = {1, 2}, float[2] m = {0, 0}, float[2] v = {1, 1}",
+            "N,2,3",
+            "N,2,3",
+        ),
+        [15],
+    ),
     "dropout": (unary(7, "y = Dropout <ratio = 0.2> (x)"), [12, 22]),
     "constants": (
         unary(

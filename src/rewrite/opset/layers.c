@@ -4,6 +4,8 @@
 #define SOFTMAXES "Hardmax LogSoftmax Softmax"
 
 enum { OPSET_WITH_ALLOWZERO = 14, CHANNEL_LIMIT = 1 << 20 };
+/* How many outputs a BatchNormalization has in training mode. */
+enum { WITH_RUNNING_STATISTICS = 3, WITH_SAVED_STATISTICS = 5 };
 
 /* Whether every axis after `axis` is known to have size 1, as is so if there is none. */
 static bool is_last_axis(Conversion *c, int64_t axis)
@@ -67,12 +69,36 @@ static void batch_norm_spatial_up(Conversion *c)
         convert_unset(c, "spatial");
 }
 
+static void fill_outputs(Conversion *c, size_t count)
+{
+    for (size_t i = 1; i < count && !convert_failed(c); i++) {
+        Value *unused = NULL;
+        if (node_output(c->node, i))
+            continue;
+        convert_note(c, value_create_fresh(c->edit, c->node->graph, STR("statistic"), &unused));
+        if (unused)
+            convert_note(c, node_set_output(c->edit, c->node, i, unused));
+    }
+}
+
+/* Below 14, training mode shows in having more outputs: the running and the saved statistics. */
 static void batch_norm_up(Conversion *c)
 {
+    bool training = false;
     for (size_t i = 1; i < c->node->outputs.count; i++)
-        if (node_output(c->node, i))
-            convert_refuse(c, "it is in training mode, whose outputs differ there");
-    convert_keep_outputs(c, 1);
+        training |= node_output(c->node, i) != NULL;
+    convert_keep_outputs(c, training ? WITH_RUNNING_STATISTICS : 1);
+    if (!training)
+        return;
+    fill_outputs(c, WITH_RUNNING_STATISTICS);
+    convert_set_int(c, "training_mode", 1);
+}
+
+static void batch_norm_down(Conversion *c)
+{
+    if (convert_int(c, "training_mode", 0))
+        fill_outputs(c, WITH_SAVED_STATISTICS);
+    convert_unset(c, "training_mode");
 }
 
 void expand_group_norm(Conversion *c)
@@ -210,7 +236,7 @@ const Step layer_steps[] = {
     {12, "Dropout", dropout_up, dropout_down},
     {13, SOFTMAXES, softmax_up, softmax_down},
     {13, "MeanVarianceNormalization", mean_variance_up, NULL},
-    {14, "BatchNormalization", batch_norm_up, NULL},
+    {14, "BatchNormalization", batch_norm_up, batch_norm_down},
     {14, "GRU LSTM RNN", NULL, recurrent_down},
     {21, "GroupNormalization", group_norm_up, NULL},
     {24, "Attention", NULL, attention_mask_down},
