@@ -20,19 +20,20 @@ static Status read_binding(Call *call, Str word, Binding *binding)
         binding->size <= INT32_MAX)
         return STATUS_OK;
     return FAIL(call->job, STATUS_USAGE,
-                "--dim takes SYMBOL=N with a size of 0 or more, not '%.*s'", STR_ARG(word));
+                "--dim takes SYMBOL=N with a size from 0 to %d, not '%.*s'", INT32_MAX,
+                STR_ARG(word));
 }
 
-/* A value's name and a path may both hold an equals sign, so a name that exists wins. */
+/* A value's name and a path may both hold an equals sign, so the longest name that exists wins. */
 static size_t find_end_of_name(const Model *model, Str word)
 {
     size_t first = word.size;
-    for (size_t end = 0; end < word.size; end++) {
+    for (size_t end = word.size; end-- > 0;) {
         if (word.data[end] != '=')
             continue;
         if (model_values_named(model, str_slice(word, 0, end)))
             return end;
-        first = first < end ? first : end;
+        first = end;
     }
     return first;
 }
@@ -68,6 +69,10 @@ Status running_options(Call *call, RunOptions *options)
     for (size_t i = 0; i < words.count; i++) {
         Binding binding;
         TRY(read_binding(call, words.items[i], &binding));
+        for (size_t k = 0; k < i; k++)
+            if (str_equal(options->dims.items[k].symbol, binding.symbol))
+                return FAIL(call->job, STATUS_USAGE, "--dim names '%.*s' twice",
+                            STR_ARG(binding.symbol));
         TRY(PUSH(call->scratch, &options->dims, binding));
     }
     return running_arrays(call, "--input", &options->arrays);

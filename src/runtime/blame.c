@@ -58,8 +58,59 @@ static Node *first_of_unknown_operator(Arena *scratch, const Model *model, Str m
     return NULL;
 }
 
+/* The runtime inlines functions, and names their nodes _inlfunc_FUNCTION_NODE. */
+static Node *inlined_node(Arena *scratch, const Model *model, Str message)
+{
+    if (!str_contains(message, STR("_inlfunc_")))
+        return NULL;
+    EACH_MODEL_NODE (node, model) {
+        const Function *function = graph_root(node->graph)->function;
+        if (function &&
+            str_contains(message, str_format(scratch, "_inlfunc_%.*s_%.*s'",
+                                             STR_ARG(function->kind.op), STR_ARG(node->name))))
+            return node;
+    }
+    return NULL;
+}
+
+/* It also inlines the branch of a constant If, and then keeps just the operator in the name. */
+static Node *node_of_decided_branch(Arena *scratch, const Model *model, Str message)
+{
+    if (!str_contains(message, STR("_branch_")))
+        return NULL;
+    Node *found = NULL;
+    EACH_MODEL_NODE (node, model) {
+        if (!node->graph->owner ||
+            !str_contains(message, str_format(scratch, "_if_%.*s_%.*s",
+                                              STR_ARG(graph_attribute(node->graph)->name),
+                                              STR_ARG(node->kind->op))))
+            continue;
+        if (found)
+            return NULL;
+        found = node;
+    }
+    return found;
+}
+
 Node *blame_node(Arena *scratch, const Model *model, Str message)
 {
-    Node *node = last_named_node(model, message);
-    return node ? node : first_of_unknown_operator(scratch, model, message);
+    Node *node = first_of_unknown_operator(scratch, model, message);
+    if (!node)
+        node = inlined_node(scratch, model, message);
+    if (!node)
+        node = node_of_decided_branch(scratch, model, message);
+    return node ? node : last_named_node(model, message);
+}
+
+Str blame_cause(Str message)
+{
+    static const char *const LEAD_INS[] = {
+        "Status Message: ", "inferencing failed: ", "InferenceError] ", "error(s): "};
+    for (size_t start = message.size; start-- > 0;) {
+        Str rest = str_slice(message, start, message.size);
+        for (size_t i = 0; i < COUNT_OF(LEAD_INS); i++)
+            if (str_skip(&rest, LEAD_INS[i]))
+                return rest;
+    }
+    return message;
 }

@@ -7,4 +7,7 @@
 /* NULL if the message names neither a node nor an operator of the model. */
 Node *blame_node(Arena *scratch, const Model *model, Str message);
 
+/* The innermost error, without what the nodes around its subgraph or function put before it. */
+Str blame_cause(Str message);
+
 #endif

@@ -1,8 +1,9 @@
-/* Gives two models the same inputs, across renames, casts and cuts. */
+/* Gives two models the same inputs, across renames, casts, layouts and cuts. */
 #include "runtime/duet.h"
 
 #include "format/payload.h"
 #include "graph/query.h"
+#include "runtime/channels.h"
 
 static Status apply_options(Duet *duet)
 {
@@ -20,6 +21,27 @@ static Status apply_options(Duet *duet)
             return feeder_give_array(&duet->ours, options->arrays.items[i], NULL);
     }
     return STATUS_OK;
+}
+
+/* How data gets from the reference's layout to ours, or back. Only the interface has a layout. */
+static ChannelMove move_for(const Duet *duet, const Value *value, bool to_ours)
+{
+    if (!value->input && !value_output(value))
+        return CHANNELS_STAY;
+    const Fact *ours = facts_of(duet->ours.facts, value);
+    const Fact *theirs = facts_of(duet->theirs.facts, pairing_find(&duet->pairing, value));
+    return channels_between(&duet->job->scratch, to_ours ? theirs : ours, to_ours ? ours : theirs);
+}
+
+void duet_report_layouts(const Duet *duet, ValueList outputs)
+{
+    ValueArray inputs = duet->ours.model->main->inputs;
+    for (size_t i = 0; i < inputs.count + outputs.count; i++) {
+        const Value *value = i < inputs.count ? inputs.items[i] : outputs.items[i - inputs.count];
+        if (pairing_find(&duet->pairing, value) && move_for(duet, value, true) != CHANNELS_STAY)
+            job_notice(duet->job, "'%.*s' has another layout in %s, so its data was transposed",
+                       STR_ARG(value->name), duet->their_side.name);
+    }
 }
 
 static Status hand_over(Duet *duet, Feeder *to, Value *value, const Value *input, Datum datum)
@@ -63,8 +85,10 @@ static Status share_sizes(Duet *duet, const Value *input, const Value *counterpa
 {
     const Fact *ours = facts_of(duet->ours.facts, input);
     const Fact *theirs = facts_of(duet->theirs.facts, counterpart);
+    if (ours->rank != theirs->rank || move_for(duet, input, true) != CHANNELS_STAY)
+        return STATUS_OK;
     int64_t size;
-    for (int axis = 0; axis < ours->rank && ours->rank == theirs->rank; axis++)
+    for (int axis = 0; axis < ours->rank; axis++)
         if (sizes_evaluate(&duet->ours.sizes, ours->dims[axis], PIN_ASKED, &size))
             TRY(sizes_pin(&duet->theirs.sizes, theirs->dims[axis], size, PIN_ASKED));
     return STATUS_OK;
@@ -94,6 +118,7 @@ static Status lead(Duet *duet, ValueList *following)
         if (we_lead(duet, input, counterpart)) {
             Datum datum;
             TRY(feeder_take(&duet->ours, input, &datum));
+            TRY(channels_move(&duet->job->scratch, &datum, move_for(duet, input, false)));
             TRY(hand_over(duet, &duet->theirs, counterpart, input, datum));
         } else {
             TRY(share_sizes(duet, input, counterpart));
@@ -113,6 +138,7 @@ static Status follow(Duet *duet, ValueList inputs, Fault *fault)
         Datum datum;
         if (value_is_required_input(counterpart)) {
             TRY(feeder_take(&duet->theirs, counterpart, &datum));
+            TRY(channels_move(scratch, &datum, move_for(duet, input, true)));
             TRY(hand_over(duet, &duet->ours, input, input, datum));
         } else {
             TRY(PUSH(scratch, &computed, input));
@@ -190,6 +216,8 @@ Status duet_run_theirs(Duet *duet, Arena *arena, ValueList values, Datum **data,
             TRY(run_theirs_in(duet, trial, values, graph, *data, fault));
         }
     }
+    for (size_t i = 0; i < values.count; i++)
+        TRY(channels_move(arena, *data + i, move_for(duet, values.items[i], true)));
     return STATUS_OK;
 }
 

@@ -38,4 +38,7 @@ MUST_CHECK Status duet_run_theirs(Duet *duet, Arena *arena, ValueList values, Da
 MUST_CHECK Status duet_run_ours(Duet *duet, Arena *arena, ValueList values, bool whole,
                                 Datum **data);
 
+/* Leaves a notice for each input, and each of `outputs`, whose data is transposed on its way. */
+void duet_report_layouts(const Duet *duet, ValueList outputs);
+
 #endif

@@ -183,7 +183,7 @@ static Status make_tensor(Order *order, ElemType elem, IntList dims, Datum *datu
         role.low = role.high = sequence_length(feeder);
     if (role.kind == ROLE_SWITCH) {
         role.low = role.high = feeder->switches_on;
-        feeder->has_switches = true;
+        TRY(PUSH(scratch, &feeder->switches, order->value));
     }
     const Tensor *tensor = generate_tensor(scratch, &order->random, elem, dims, role);
     NEED(tensor);
@@ -232,17 +232,31 @@ static uint64_t place_of(const Value *value)
     return place;
 }
 
-Status feeder_take(Feeder *feeder, Value *value, Datum *datum)
+static Status generate(Feeder *feeder, Value *value, Datum *datum)
 {
-    const Datum *known = pointer_map_get(&feeder->data, value);
-    if (known) {
-        *datum = *known;
-        return STATUS_OK;
-    }
     TRY(job_progress(feeder->job, "generating inputs", 0, 0));
     Order order = {feeder, value, random_stream(feeder->seed, place_of(value))};
     TRY(make(&order, facts_of(feeder->facts, value), datum));
     return remember(feeder, value, datum);
+}
+
+Status feeder_take(Feeder *feeder, Value *value, Datum *datum)
+{
+    const Datum *known = pointer_map_get(&feeder->data, value);
+    if (!known)
+        return generate(feeder, value, datum);
+    *datum = *known;
+    return STATUS_OK;
+}
+
+Status feeder_flip_switches(Feeder *feeder)
+{
+    ValueList switches = feeder->switches;
+    feeder->switches = (ValueList){0};
+    feeder->switches_on = !feeder->switches_on;
+    for (size_t i = 0; i < switches.count; i++)
+        TRY(generate(feeder, switches.items[i], &(Datum){0}));
+    return STATUS_OK;
 }
 
 static Status list_sources(Feeder *feeder, const Trial *trial, ValueList *sources)

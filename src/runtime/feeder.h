@@ -26,8 +26,8 @@ typedef struct {
     Model *model;
     Facts *facts;
     uint64_t seed;
-    bool switches_on;  /* What single booleans get. */
-    bool has_switches; /* Whether it has generated any. */
+    bool switches_on;   /* What single booleans get. */
+    ValueList switches; /* The inputs for which it has generated one. */
     Sizes sizes;
     PointerMap data; /* From a value to its Datum. */
     IdSet fed;
@@ -50,6 +50,9 @@ bool feeder_fits(const Feeder *feeder, const Value *value, const Datum *datum);
 
 /* What a value is fed, which is generated on the first call. */
 MUST_CHECK Status feeder_take(Feeder *feeder, Value *value, Datum *datum);
+
+/* Gives the other value to the single booleans that it generates, and has generated. */
+MUST_CHECK Status feeder_flip_switches(Feeder *feeder);
 
 /* Fills in the trial's model and feeds, and runs it. */
 MUST_CHECK Status feeder_run(Feeder *feeder, Trial trial, TrialResult *result);

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "format/save.h"
 #include "graph/query.h"
+#include "runtime/blame.h"
 #include "runtime/child.h"
 #include "runtime/folder.h"
 
@@ -30,6 +31,17 @@ static Status describe_end(Oracle *oracle, const Child *child, Symptom *symptom)
     return STATUS_OK;
 }
 
+/* Whether the command just starts a script, as in `python check.py`, and forgets to pass $1 on. */
+static bool forgets_the_path(Arena *scratch, const char *command)
+{
+    if (strpbrk(command, "$;&|<>()#\n"))
+        return false;
+    for (Str rest = str_from(command), word; str_next(&rest, ' ', &word);)
+        if (word.size && path_exists(str_format(scratch, "%.*s", STR_ARG(word)).data))
+            return true;
+    return false;
+}
+
 static Status ask_command(Oracle *oracle, Symptom *symptom)
 {
     Job *job = oracle->job;
@@ -38,9 +50,13 @@ static Status ask_command(Oracle *oracle, Symptom *symptom)
     const char *path = path_join(job, oracle->folder, STR("candidate.onnx"));
     NEED(path);
     TRY(model_save(job, oracle->model, path, (SaveOptions){0}, NULL));
+    const char *command = oracle->command;
+    if (forgets_the_path(&job->scratch, command))
+        command = str_format(&job->scratch, "%s \"$1\"", command).data;
+    NEED(!job->scratch.failed);
     Child child = {job, oracle->options->runtime.timeout, "running the check"};
-    TRY(child_start(&child, "/bin/sh",
-                    (const char *[]){"sh", "-c", oracle->command, "sh", path, NULL}, -1));
+    TRY(child_start(&child, "/bin/sh", (const char *[]){"sh", "-c", command, "sh", path, NULL},
+                    -1));
     Status status = child_wait_for_end(&child);
     if (status == STATUS_OK || child.timed_out)
         status = describe_end(oracle, &child, symptom);
@@ -99,15 +115,16 @@ static Str dims_option(Arena *arena, const Sizes *sizes)
     return buffer_str(&text);
 }
 
-/* The node and the wording keep two faults apart. Numbers and what stands in brackets do not, since
+/* The wording keeps two faults apart. Numbers and what stands in brackets do not, since
  * they tell of the data and of the node's neighbours. */
 static Str signature_of(Arena *arena, const Fault *fault)
 {
     Buffer text = {.arena = arena};
-    buffer_format(&text, "%d %u ", (int)fault->kind, fault->node ? fault->node->id : 0);
+    buffer_format(&text, "%d ", (int)fault->kind);
     size_t depth = 0;
-    for (size_t i = 0; i < fault->detail.size; i++) {
-        char letter = fault->detail.data[i];
+    Str cause = blame_cause(fault->detail);
+    for (size_t i = 0; i < cause.size; i++) {
+        char letter = cause.data[i];
         if (letter == '(' || letter == '{')
             depth++;
         else if (depth && (letter == ')' || letter == '}'))
@@ -138,7 +155,8 @@ static Status ask_runtime(Oracle *oracle, Job *work, Symptom *symptom)
     Arena *scratch = &oracle->job->scratch;
     *symptom = (Symptom){signature_of(scratch, &result.fault),
                          str_copy(scratch, str_from(work->message)), result.fault.node};
-    if (result.fault.kind != FAULT_LOAD)
+    symptom->needs_data = result.fault.kind != FAULT_LOAD;
+    if (symptom->needs_data)
         symptom->dims = dims_option(scratch, &feeder.sizes);
     return STATUS_OK;
 }
@@ -154,6 +172,12 @@ Status oracle_ask(Oracle *oracle, Symptom *symptom)
         job_set_message(oracle->job, "%s", job_message(&work, status));
     job_clear(&work);
     return status;
+}
+
+bool symptom_repeats(const Symptom *symptom, const Symptom *earlier)
+{
+    return str_equal(symptom->signature, earlier->signature) &&
+           (!symptom->node || !earlier->node || symptom->node == earlier->node);
 }
 
 void oracle_close(Oracle *oracle)

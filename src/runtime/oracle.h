@@ -21,12 +21,16 @@ typedef struct {
      * an error differ. */
     Str signature;
     Str message;
-    Node *node; /* NULL where unknown. */
-    Str dims;   /* The option that makes `run` use the same sizes; may be empty. */
+    Node *node;      /* NULL where unknown. */
+    bool needs_data; /* Whether the runtime got as far as running the model. */
+    Str dims;        /* The option that makes `run` use the same sizes; may be empty. */
 } Symptom;
 
 /* Tries the model as it is now. The first call sets the sizes that its later cuts are fed. */
 MUST_CHECK Status oracle_ask(Oracle *oracle, Symptom *symptom);
 void oracle_close(Oracle *oracle);
+
+/* Whether it is the same failure, and at the same node where both tell theirs. */
+bool symptom_repeats(const Symptom *symptom, const Symptom *earlier);
 
 #endif

@@ -41,12 +41,51 @@ static Status require_one_run(Feeder *feeder, const RuntimeOptions *options, con
                 STR_ARG(value->name), STR_ARG(owner), taken);
 }
 
+/* The same, after setting generated booleans so that the graph does run, if that is all it takes.
+ */
+static Status reach_graph(Feeder *feeder, const RuntimeOptions *options, const Value *value)
+{
+    Status status = require_one_run(feeder, options, value->graph, value);
+    if (status != STATUS_REFUSED || !feeder->switches.count)
+        return status;
+    TRY(feeder_flip_switches(feeder));
+    return require_one_run(feeder, options, value->graph, value);
+}
+
+Status probe_leave_out_unseen(Feeder *feeder, const RuntimeOptions *options, ValueList *values)
+{
+    Job *job = feeder->job;
+    PointerMap tried = {.arena = &job->scratch}, reached = tried;
+    ValueList seen = {0};
+    Str reason = {0};
+    for (size_t i = 0; i < values->count; i++) {
+        Graph *graph = values->items[i]->graph;
+        if (!pointer_map_get(&tried, graph)) {
+            TRY(pointer_map_put(&tried, graph, graph));
+            Status status = reach_graph(feeder, options, values->items[i]);
+            if (status == STATUS_REFUSED && !reason.size)
+                reason = str_copy(&job->scratch, str_from(job->message));
+            if (status != STATUS_REFUSED)
+                TRY(status == STATUS_OK ? pointer_map_put(&reached, graph, graph) : status);
+        }
+        if (pointer_map_get(&reached, graph))
+            TRY(PUSH(&job->scratch, &seen, values->items[i]));
+    }
+    if (!seen.count)
+        return FAIL(job, STATUS_REFUSED, "%.*s", STR_ARG(reason));
+    if (seen.count < values->count)
+        job_notice(job, "left out %zu of the values: %.*s", values->count - seen.count,
+                   STR_ARG(reason));
+    *values = seen;
+    return STATUS_OK;
+}
+
 /* Runs those of `values` that share the graph of the first. */
 static Status probe_graph(Feeder *feeder, const RuntimeOptions *options, ValueList values,
                           Datum *data)
 {
     const Graph *graph = values.items[0]->graph;
-    TRY(require_one_run(feeder, options, graph, values.items[0]));
+    TRY(reach_graph(feeder, options, values.items[0]));
     ValueList own = {0};
     for (size_t i = 0; i < values.count; i++)
         if (values.items[i]->graph == graph)

@@ -8,8 +8,13 @@
 MUST_CHECK Status probe_values(Feeder *feeder, const RuntimeOptions *options, ValueList values,
                                Datum **data);
 
-/* The same for each output of a node of the main graph that can run. What stops the others is left
- * as notices. */
+/* Drops, with a notice, the values of loops, functions and branches that are not taken. Refuses
+ * if none is left. */
+MUST_CHECK Status probe_leave_out_unseen(Feeder *feeder, const RuntimeOptions *options,
+                                         ValueList *values);
+
+/* As probe_values(), for each output of a node of the main graph that can run. What stops the
+ * others is left as notices. */
 MUST_CHECK Status probe_everything(Feeder *feeder, const RuntimeOptions *options, ValueList *values,
                                    Datum **data);
 

@@ -5,14 +5,19 @@
 #include "edit/reach.h"
 #include "graph/query.h"
 
+enum { STEPS_FOR_A_TYPE = 1000 };
+
 typedef struct {
     const Script *script;
     Oracle *oracle;
     Job *job;
     Reduction *reduction;
-    size_t start;  /* The mark of the uncut model. */
-    NodeList kept; /* The smallest set so far that fails: nodes of one graph, in its order. */
-    bool has_cut;  /* Whether that is less than the whole. */
+    size_t start;       /* The mark of the uncut model. */
+    NodeList kept;      /* The smallest set so far that fails: nodes of one graph, in its order. */
+    bool has_cut;       /* Whether that is less than the whole. */
+    bool met_untyped;   /* A set was passed over, since the type of an input was unknown. */
+    bool guesses;       /* Such inputs get stand-in types. */
+    PointerMap entered; /* The graphs that it has moved into. */
 } Reducer;
 
 static bool is_read_within(const Value *value, const IdSet *members)
@@ -61,29 +66,46 @@ static Status find_boundary(Arena *arena, NodeList nodes, ValueList *from, Value
     return STATUS_OK;
 }
 
-/* A file needs a type and a rank for each output, even for one that nothing can compute. It gets
- * those of the node's first input. */
-static Status give_outputs_types(Reducer *reducer, bool announce)
+/* A file needs a type and a rank for each input and output, even for one that nothing can compute.
+ * It gets those of the nearest value up the first inputs that has them. */
+static const Type *stand_in_type(Edit *edit, const Value *value)
+{
+    ElemType elem = ELEM_UNDEFINED;
+    int rank = RANK_UNKNOWN;
+    for (size_t steps = 0; value && steps < STEPS_FOR_A_TYPE && (!elem || rank < 0); steps++) {
+        const Fact *fact = facts_of(edit->facts, value);
+        elem = elem ? elem : fact->elem;
+        rank = rank < 0 ? fact->rank : rank;
+        value = value->producer ? node_input(value->producer, 0) : NULL;
+    }
+    Axis axes[FACT_MAX_RANK] = {{0}};
+    return type_tensor(edit->scratch, elem ? elem : ELEM_FLOAT, rank < 0 ? 1 : rank, axes);
+}
+
+static Status give_type(Reducer *reducer, const Value *value, bool announce)
 {
     Edit *edit = reducer->script->edit;
-    OutputArray outputs = edit->model->main->outputs;
-    for (size_t i = 0; i < outputs.count; i++) {
-        const Value *value = outputs.items[i].use.value;
-        TRY(facts_update(edit->facts, edit->job));
-        const Fact *fact = facts_of(edit->facts, value);
-        if (fact_is_typed(fact) || !value || !value->producer)
+    TRY(facts_update(edit->facts, edit->job));
+    if (!value || !value->producer || fact_is_typed(facts_of(edit->facts, value)))
+        return STATUS_OK;
+    const Type *type = stand_in_type(edit, value);
+    NEED(type);
+    if (announce)
+        job_notice(edit->job, "nothing tells the type of '%.*s', so it got a stand-in",
+                   STR_ARG(value->name));
+    return script_declare(reducer->script, value, type);
+}
+
+static Status require_types(Reducer *reducer, ValueList inputs)
+{
+    Edit *edit = reducer->script->edit;
+    TRY(facts_update(edit->facts, edit->job));
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (fact_is_typed(facts_of(edit->facts, inputs.items[i])))
             continue;
-        const Fact *input = facts_of(edit->facts, node_input(value->producer, 0));
-        ElemType elem = fact->elem ? fact->elem : input->elem ? input->elem : ELEM_FLOAT;
-        Axis axes[FACT_MAX_RANK] = {{0}};
-        const Type *type =
-            type_tensor(edit->scratch, elem, input->rank < 0 ? 1 : input->rank, axes);
-        NEED(type);
-        TRY(script_declare(reducer->script, value, type));
-        outputs = edit->model->main->outputs;
-        if (announce)
-            job_notice(edit->job, "nothing tells the type of output '%.*s', so it got a stand-in",
-                       STR_ARG(value->name));
+        reducer->met_untyped = true;
+        return FAIL(edit->job, STATUS_REFUSED, "the type of '%.*s' is unknown",
+                    STR_ARG(inputs.items[i]->name));
     }
     return STATUS_OK;
 }
@@ -93,15 +115,16 @@ static Status cut_to(Reducer *reducer, NodeList nodes, bool announce)
     Edit *edit = reducer->script->edit;
     ValueList from = {0}, to = {0};
     TRY(find_boundary(edit->scratch, nodes, &from, &to));
-    TRY(facts_update(edit->facts, edit->job));
-    for (size_t i = 0; i < from.count; i++)
-        if (!fact_is_typed(facts_of(edit->facts, from.items[i])))
-            return FAIL(edit->job, STATUS_REFUSED, "the type of '%.*s' is unknown",
-                        STR_ARG(from.items[i]->name));
+    for (size_t i = 0; i < from.count && reducer->guesses; i++)
+        TRY(give_type(reducer, from.items[i], announce));
+    TRY(require_types(reducer, from));
     if (!to.count)
         return FAIL(edit->job, STATUS_REFUSED, "the nodes have no outputs");
     TRY(script_cut(reducer->script, nodes.items[0]->graph, from, to));
-    return give_outputs_types(reducer, announce);
+    const Graph *main = edit->model->main;
+    for (size_t i = 0; i < main->outputs.count; i++)
+        TRY(give_type(reducer, main->outputs.items[i].use.value, announce));
+    return STATUS_OK;
 }
 
 /* Keeps `nodes` if they still fail. A set that cannot be cut out or fed does not. */
@@ -123,7 +146,7 @@ static Status attempt(Reducer *reducer, NodeList nodes, bool *fails)
     if (status == STATUS_REFUSED || status == STATUS_AMBIGUOUS || status == STATUS_NOT_FOUND)
         return STATUS_OK;
     TRY(status);
-    *fails = str_equal(symptom.signature, reducer->reduction->symptom.signature);
+    *fails = symptom_repeats(&symptom, &reducer->reduction->symptom);
     if (*fails) {
         reducer->kept = nodes;
         reducer->has_cut = true;
@@ -195,17 +218,39 @@ static Status try_the_blamed(Reducer *reducer)
     return attempt(reducer, ancestors, &fails);
 }
 
-/* Moves into a subgraph of the kept nodes that fails by itself, if there is one. */
+static Status enter(Reducer *reducer, Graph *graph, bool *fails)
+{
+    if (pointer_map_get(&reducer->entered, graph)) /* A function may call itself. */
+        return STATUS_OK;
+    TRY(pointer_map_put(&reducer->entered, graph, graph));
+    NodeList nodes;
+    TRY(list_nodes(&reducer->job->scratch, graph, NULL, &nodes));
+    return attempt(reducer, nodes, fails);
+}
+
+/* Moves into a subgraph or a function of the kept nodes that fails by itself, if there is one. */
 static Status descend(Reducer *reducer, bool *fails)
 {
-    NodeList owners = reducer->kept, nodes;
+    NodeList owners = reducer->kept;
     *fails = false;
-    for (size_t i = 0; i < owners.count; i++) {
-        const Graph *graph;
-        for (size_t j = 0; !*fails && (graph = node_subgraph(owners.items[i], j)); j++) {
-            TRY(list_nodes(&reducer->job->scratch, graph, NULL, &nodes));
-            TRY(attempt(reducer, nodes, fails));
-        }
+    for (size_t i = 0; i < owners.count && !*fails; i++) {
+        const Function *function = node_function(owners.items[i]);
+        if (function)
+            TRY(enter(reducer, function->body, fails));
+        Graph *graph;
+        for (size_t j = 0; !*fails && (graph = node_subgraph(owners.items[i], j)); j++)
+            TRY(enter(reducer, graph, fails));
+    }
+    return STATUS_OK;
+}
+
+static Status narrow(Reducer *reducer)
+{
+    reducer->entered = (PointerMap){.arena = &reducer->job->scratch};
+    for (bool deeper = reducer->kept.count; deeper;) {
+        TRY(try_the_blamed(reducer));
+        TRY(shrink(reducer));
+        TRY(descend(reducer, &deeper));
     }
     return STATUS_OK;
 }
@@ -224,10 +269,10 @@ Status reduce_model(const Script *script, Oracle *oracle, Reduction *reduction)
                           "fails, or a command with --check");
     Reducer reducer = {script, oracle, job, reduction, edit_mark(script->edit)};
     TRY(list_nodes(&job->scratch, script->edit->model->main, NULL, &reducer.kept));
-    for (bool deeper = reducer.kept.count; deeper;) {
-        TRY(try_the_blamed(&reducer));
-        TRY(shrink(&reducer));
-        TRY(descend(&reducer, &deeper));
-    }
+    TRY(narrow(&reducer));
+    /* A guessed type may cause a failure of its own, so guessing comes last, and not for data. */
+    reducer.guesses = reducer.met_untyped && !reduction->symptom.needs_data;
+    if (reducer.guesses)
+        TRY(narrow(&reducer));
     return reducer.has_cut ? cut_to(&reducer, reducer.kept, true) : STATUS_OK;
 }

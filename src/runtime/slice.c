@@ -163,9 +163,24 @@ static Status seed_node(Edit *edit, Node *node, uint64_t seed)
     return node_set_attribute(edit, node, attribute_float(edit->arena, "seed", (float)exact));
 }
 
+/* The runtime takes the names of inputs and outputs as C strings. */
+static Status make_name_passable(Edit *edit, Value *value)
+{
+    if (!value || !str_contains(value->name, STR("\0")))
+        return STATUS_OK;
+    Str name =
+        graph_fresh_value_name(value->graph, str_format(edit->scratch, "%s_", value->name.data));
+    NEED(name.data);
+    return value_set_name(edit, value, name);
+}
+
 Status slice_prepare(Job *job, Model *snapshot, uint64_t seed)
 {
     Edit edit = edit_begin_building(snapshot, job);
+    for (size_t i = 0; i < snapshot->main->inputs.count; i++)
+        TRY(make_name_passable(&edit, snapshot->main->inputs.items[i]));
+    for (size_t i = 0; i < snapshot->main->outputs.count; i++)
+        TRY(make_name_passable(&edit, snapshot->main->outputs.items[i].use.value));
     EACH_MODEL_NODE (node, snapshot) {
         TRY(seed_node(&edit, node, seed));
         if (!node->name.size) {

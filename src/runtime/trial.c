@@ -117,7 +117,8 @@ static Status fail_with_error(Session *session, Str error)
     return FAIL(job, STATUS_RUNTIME, "ONNX Runtime %.*s cannot %s the model%.*s: %.*s%s",
                 STR_ARG(session->result->version), loaded ? "run" : "load", STR_ARG(place),
                 STR_ARG(error),
-                unregistered ? "; give its library with --custom-ops, or try `lower`" : "");
+                unregistered ? "; give its library with --custom-ops, or try `lower`"
+                             : "; `doctor` looks for the cause, and `reduce` isolates it");
 }
 
 static Status fail_with_death(Session *session)

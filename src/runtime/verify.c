@@ -23,6 +23,10 @@ static Status judge(Job *job, Value *value, const Datum *actual, const Datum *ex
     if (!result.difference.reason.size && actual->spread.nan_count && !actual->spread.has_numbers)
         job_notice(job, "'%.*s' is all NaN on both sides, which shows little; try --input",
                    STR_ARG(value->name));
+    if (!result.difference.reason.size && actual->kind == TYPE_TENSOR &&
+        !tensor_count(&actual->tensor))
+        job_notice(job, "'%.*s' is empty on both sides, which shows little; try --input or --dim",
+                   STR_ARG(value->name));
     return PUSH(&job->scratch, &verdict->compared, result);
 }
 
@@ -187,7 +191,8 @@ Status verify_against_model(Job *job, Side model, const Model *original, Side re
     ValueList outputs = {0};
     TRY(list_paired_outputs(&duet, &outputs));
     TRY(compare_somehow(&duet, outputs, tolerance, verdict));
-    if (verdict->first.value || !(duet.ours.has_switches || duet.theirs.has_switches))
+    duet_report_layouts(&duet, outputs);
+    if (verdict->first.value || !(duet.ours.switches.count || duet.theirs.switches.count))
         return STATUS_OK;
 
     /* A branch that has not run has not been verified. */

@@ -83,7 +83,20 @@ def test_a_value_in_a_branch_is_seen_only_when_the_branch_is_taken(tmp_path):
     path = write_model(tmp_path, BRANCHES)
     seen = probed(path, "probe r a y")
     assert seen["r"]["max"] == seen["y"]["max"] == pytest.approx(seen["a"]["max"] + 5)
-    assert "else_branch" in refusal(path, "probe p")["message"]
+    np.save(tmp_path / "c.npy", np.array(False))
+    assert "else_branch" in refusal(path, "probe p --input c=c.npy", cwd=tmp_path)["message"]
+
+
+def test_generated_booleans_lead_into_the_branch_that_is_asked_for(tmp_path):
+    seen = probed(write_model(tmp_path, BRANCHES), "probe p a r")
+    assert seen["p"]["min"] == -seen["a"]["max"] and seen["r"]["min"] >= 5
+
+
+def test_a_pattern_leaves_out_what_does_not_run(tmp_path):
+    np.save(tmp_path / "c.npy", np.array(False))
+    reply = ask(write_model(tmp_path, BRANCHES), "probe glob:* --input c=c.npy", cwd=tmp_path)
+    assert {value["name"] for value in reply["values"]} == {"a", "y", "r", "q"}
+    assert "'p'" in reply["notices"][0]
 
 
 def test_a_value_in_a_loop_is_refused_with_the_way_out(tmp_path):

@@ -89,3 +89,40 @@ def test_undo_brings_the_rest_back(tmp_path):
 )
 def test_a_check_that_shows_no_failure_is_refused(check, words):
     assert words in refusal(MODELS / "scaled_l2.onnx", f"reduce --check {check}")["message"]
+
+
+BAD_INDEX = (
+    "k = Constant<value_ints = [0, 7]>()  t = Sin(a)  u = Gather<axis = 1>(t, k)  p = Cos(u)"
+)
+
+
+@pytest.mark.parametrize(
+    ("place", "body", "culprit"),
+    [
+        ("branch", BAD_INDEX, "Gather"),
+        ("branch", "t = Sin(a)  p = test.Unknown(t)", "test.Unknown"),
+        ("function", BAD_INDEX, "Gather"),
+    ],
+)
+def test_an_error_is_followed_into_its_scope(tmp_path, place, body, culprit):
+    if place == "branch":
+        middle = f"""b = If(c) <then_branch = t () => (float[?,?] p) {{ {body} }},
+            else_branch = e () => (float[?,?] q) {{ q = Cos(a) }}>"""
+        text = amid_others(middle, "<bool c = {1}>")
+    else:
+        header = '<domain: "test", opset_import: ["" : 17, "test" : 1]>'
+        text = f"{amid_others('b = test.inner(a)')} {header} inner (a) => (p) {{ {body} }}"
+    path = write_model(tmp_path, text)
+    assert f"({culprit})" in refusal(path, "run")["message"]
+    assert reduced(path) == {culprit: 1}
+
+
+def test_it_cuts_behind_an_operator_whose_results_have_no_type(tmp_path):
+    path = write_model(tmp_path, amid_others("e = test.Unknown(a)  f = Cos(e)  b = Sqrt(f)"))
+    assert reduced(path, """--check '! grep -q Sqrt "$1"'""") == {"Sqrt": 1}
+
+
+def test_a_script_gets_the_path_without_being_told(tmp_path):
+    path = write_model(tmp_path, amid_others("b = Sqrt(a)"))
+    (tmp_path / "check.sh").write_text('! grep -q Sqrt "$1"')
+    assert reduced(path, f"--check 'sh {tmp_path}/check.sh'") == {"Sqrt": 1}

@@ -200,3 +200,17 @@ def test_bad_options_are_explained(tmp_path, options, code, words):
 def test_an_input_without_a_shape_asks_for_one(tmp_path):
     done = call(write_model(tmp_path, "g (float[] x) => (float[] y) { y = Abs(x) }"), "-c", "run")
     assert done.returncode == 1 and "'x'" in done.stderr and "--input" in done.stderr
+
+
+def test_names_that_hold_a_nul_or_an_equals_sign(tmp_path):
+    path = write_model(tmp_path, "g (float[N] x) => (float[N] y) { a = Relu(x)  y = Neg(a) }")
+    np.save(tmp_path / "x.npy", np.float32([1, 2]))
+    reply = ask(path, "rename value x a=b", "run --input a=b=x.npy", cwd=tmp_path)
+    assert reply["outputs"][0]["min"] == -2
+    reply = ask(path, r'rename value x "a\x00"', r'rename value y "a\x00b"', "run")
+    assert reply["outputs"][0]["name"] == "a\0b"
+
+
+def test_a_size_given_twice_is_refused(tmp_path):
+    path = write_model(tmp_path, "g (float[N] x) => (float[N] y) { y = Relu(x) }")
+    assert "twice" in refusal(path, "run --dim N=1 N=2")["message"]

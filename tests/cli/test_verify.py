@@ -152,3 +152,25 @@ def test_what_cannot_be_compared_is_refused(tmp_path):
     write_model(tmp_path, CHAIN.replace("4]", "1]").replace(", 2, 3, 4", ""), "narrow.onnx")
     assert "'x'" in refusal(path, "verify narrow.onnx", cwd=tmp_path)["message"]
     assert refusal(path, "verify --rtol -1")["code"] == "usage"
+
+
+@pytest.mark.parametrize("layout", ["nhwc", "nchw"])
+@pytest.mark.parametrize("given", ["", "--input x=x.npy"])
+def test_it_follows_a_change_of_layout(tmp_path, layout, given):
+    text = "g (float[N,3,H,5] x) => (float[N,3,H,5] y) { a = Softmax<axis = 1>(x)  y = Relu(a) }"
+    path = write_model(tmp_path, text)
+    shape = (2, 4, 5, 3) if layout == "nhwc" else (2, 5, 3, 4)
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).random(shape, np.float32))
+    edits = [f"layout x {layout}", f"layout y {layout}"]
+    reply = ask(path, *edits, f"verify {given}", cwd=tmp_path)
+    assert reply["equal"] and len(reply["notices"]) == 2
+    assert first_difference(path, *edits, "attr a axis=2", f"verify {given}", cwd=tmp_path) == "a"
+
+
+def test_each_output_says_how_widely_it_differs(tmp_path):
+    reply = ask(write_model(tmp_path, CHAIN), "insert y Neg", "verify --dim N=2", status=(1,))
+    assert reply["outputs"][0]["reason"].startswith("8 of 8 elements differ")
+
+
+def test_empty_results_are_pointed_out(tmp_path):
+    assert "empty" in ask(write_model(tmp_path, CHAIN), "verify --dim N=0")["notices"][0]

@@ -28,6 +28,8 @@ static Status probe(Call *call)
     TRY(feeder_open(call->job, call->model, call->document->facts, &options, &feeder));
 
     ValueList values = arg_values(call, "VALUE");
+    if (values.count > arg(call, "VALUE")->words.count) /* A pattern reaches into every scope. */
+        TRY(probe_leave_out_unseen(&feeder, &options.runtime, &values));
     Datum *data;
     TRY(values.count ? probe_values(&feeder, &options.runtime, values, &data)
                      : probe_everything(&feeder, &options.runtime, &values, &data));
@@ -51,7 +53,8 @@ static const Command commands[] = {
      "It works in a model that the runtime cannot load whole. Without VALUE it reports all that "
      "can "
      "run in the main graph, and names what stops the rest. A value inside an If is seen when its "
-     "branch is taken. Stored shapes and the runtime's optimisations play no part.\n\n"
+     "branch is taken, or generated booleans can make it so. Stored shapes and the runtime's "
+     "optimisations play no part.\n\n"
      "--apply declares what inference does not know, through `type` commands, which is what the "
      "history keeps. It runs a second time with other sizes and numbers: a size that follows a "
      "symbol of the inputs becomes that symbol, and one that changes in another way stays open. "

@@ -48,7 +48,8 @@ static const Command commands[] = {
      "inputs are generated, in the sizes that they had in the whole. The history keeps the `cut`, "
      "and `undo` brings the rest back.\n\n"
      "With --check, a candidate fails if COMMAND exits with the same status, other than 0, as it "
-     "does for the whole model. The shell runs COMMAND with the candidate's path as $1.",
+     "does for the whole model. The shell runs COMMAND with the candidate's path as $1. A COMMAND "
+     "that just starts a script, such as `python check.py`, gets it as its last argument.",
      "reduce --check '! grep -q Relu \"$1\"'",
      PARAMS({"--check", PARAM_WORD, ARITY_ONE, "COMMAND", "judge by this instead of the runtime"},
             PARAMS_OF_RUNNING),

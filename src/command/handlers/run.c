@@ -33,6 +33,8 @@ static Status describe_inputs(Call *call, Feeder *feeder)
             continue;
         Datum datum;
         TRY(feeder_take(feeder, inputs.items[i], &datum));
+        for (size_t k = 0; k < datum.count; k++)
+            datum_measure(&datum.items[k]);
         datum_measure(&datum);
         describe_datum(list, inputs.items[i], &datum);
     }

@@ -28,6 +28,7 @@ static void describe_verdict(Call *call, const Verdict *verdict)
         record_add_text(record, "name", str_copy(call->scratch, comparison->value->name));
         record_add_bool(record, "equal", !comparison->difference.reason.size);
         record_add_number(record, "max_abs_error", comparison->difference.max_abs_error);
+        record_add_optional(record, "reason", comparison->difference.reason);
     }
     call->found = call->stops = first;
     if (first)
@@ -114,17 +115,20 @@ static void render_verify(Page *page, const Record *reply)
     EACH_RECORD (output, record_get(reply, "outputs"))
         PAGE_ROW(
             page, STR(""), record_text(output, "name"),
-            record_int(output, "equal") ? STR("equal") : STR("differs"),
-            str_format(page->arena, "largest error %.3g", record_number(output, "max_abs_error")));
+            str_format(page->arena, "largest error %.3g", record_number(output, "max_abs_error")),
+            record_int(output, "equal") ? STR("equal") : record_text(output, "reason"));
 }
 
 static const Command commands[] = {
     {"verify", COMMAND_INSPECTS,
      "Check that the results are unchanged, or find the first that is not",
      "Compares the outputs with those of the file as opened, with those of OTHER, or with arrays. "
-     "It follows renames, feeds a cut's inputs from the original's run, and tries boolean inputs "
+     "It follows renames, casts and layouts, feeds a cut's inputs from the original's run, and "
+     "tries boolean inputs "
      "both ways. Where outputs differ, it names the earliest value on the way to them that does. A "
-     "difference stops a batch run, so `-c verify -o OUT` saves only a model that passed.\n\n"
+     "difference stops a batch run, so `-c verify -o OUT` saves only a model that passed. A first "
+     "difference that is slight, before an output that differs widely, is rounding that the model "
+     "amplifies.\n\n"
      "An element agrees if it is within ATOL + RTOL * |expected|. Unless given, RTOL is 1e-4, or "
      "1e-2 where a model computes in 16 bits, and 0 for integers, and ATOL is RTOL times the root "
      "mean square of "

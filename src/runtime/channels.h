@@ -1,0 +1,16 @@
+/* Carries data between two values that differ just in where their channels lie. */
+#ifndef ONNXED_RUNTIME_CHANNELS_H
+#define ONNXED_RUNTIME_CHANNELS_H
+
+#include "runtime/datum.h"
+#include "shape/facts.h"
+
+typedef enum { CHANNELS_STAY, CHANNELS_TO_LAST, CHANNELS_TO_FIRST } ChannelMove;
+
+/* What makes one shape the other, as `layout` would. The facts may be of different models. */
+ChannelMove channels_between(Arena *scratch, const Fact *from, const Fact *to);
+
+/* Leaves anything but a tensor of whole bytes as it is. */
+MUST_CHECK Status channels_move(Arena *arena, Datum *datum, ChannelMove move);
+
+#endif
