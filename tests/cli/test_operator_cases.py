@@ -10,12 +10,12 @@ from operator_cases import batches, judge
 ERRORS = ("shape-mismatch", "type-mismatch", "bad-attribute")
 
 FOLDED = """
-    Abs Add And BitwiseAnd BitwiseOr BitwiseXor Cast CastLike Ceil Clip Concat ConstantOfShape Cos
-    CumSum Div Equal Erf Exp Expand EyeLike Flatten Floor Gather GatherElements GatherND Greater
-    GreaterOrEqual IsNaN Less LessOrEqual Log MatMul Max Min Mod Mul Neg NonZero Not Or Pow Range
-    Reciprocal ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu
-    Reshape Round ScatterElements ScatterND Shape Sigmoid Sign Sin Size Slice Softplus Split Sqrt
-    Squeeze Sub Sum Tanh Tile Transpose Trilu Unsqueeze Where Xor
+    Abs Add And BatchNormalization BitwiseAnd BitwiseOr BitwiseXor Cast CastLike Ceil Clip Concat
+    ConstantOfShape Cos CumSum Div Equal Erf Exp Expand EyeLike Flatten Floor Gather GatherElements
+    GatherND Gemm Greater GreaterOrEqual IsNaN Less LessOrEqual Log MatMul Max Min Mod Mul Neg
+    NonZero Not Or Pow Range Reciprocal ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum
+    ReduceSumSquare Relu Reshape Resize Round ScatterElements ScatterND Shape Sigmoid Sign Sin Size
+    Slice Softplus Split Sqrt Squeeze Sub Sum Tanh Tile Transpose Trilu Unsqueeze Where Xor
 """
 
 

@@ -59,9 +59,33 @@ def resizes():
         yield case(f"resize {scale:.3f}", "float[1,A] x", constants, "y = Resize(x, , t)", sizes)
 
 
+def float_sizes():
+    """Each computes r from the size f as a float, and y shows four times r."""
+    steps = {
+        "Clip": "d = Sub(f, three) r = Clip(d, half)",
+        "Min and Max": "d = Div(f, three) m = Min(d, three) x = Max(half, m) r = Ceil(x)",
+        "Neg and Abs": "n = Neg(f) d = Add(n, three) r = Abs(d)",
+        "Relu": "h = Mul(f, half) d = Sub(three, h) r = Relu(d)",
+        "Round": "h = Mul(f, half) r = Round(h)",
+        "Mod": "r = Mod<fmod = 1>(f, three)",
+        "Pow": "r = Pow(f, three)",
+        "Less": "c = Less(f, three) r = Where(c, half, f)",
+        "Equal": "c = Equal(f, three) r = Cast<to = 1>(c)",
+        "a decimal factor": "d = Mul(f, decimal) r = Floor(d)",
+        "a decimal factor, rounded up": "d = Mul(decimal, f) r = Ceil(d)",
+    }
+    constants = "float half = {0.5}, float three = {3}, float four = {4}, float decimal = {0.7}"
+    for name, nodes in steps.items():
+        nodes = f"{SIZE} f = Cast<to = 1>(s) {nodes} w = Mul(r, four) t = Cast<to = 7>(w)"
+        sizes = (*range(12), 30, 90)
+        yield case(f"float {name}", "float[A] z", constants, f"{nodes} y = Expand(half, t)", sizes)
+
+
 # fmt: off
 STANDARD = [
-    *slices(), *windows(), *resizes(),
+    *slices(), *windows(), *resizes(), *float_sizes(),
+    case("a size as a scale", "float[A] x, float[B] z", "",
+         f"{SIZE} f = Cast<to = 1>(s) y = Resize(x, , f)", (1, 2, 3)),
     case("slice from a negated size", "float[A] x, float[B] z", f"int64[1] e = {{{FAR}}}",
          f"{SIZE} n = Neg(s) y = Slice(x, n, e)"),
     case("slice up to a difference", "float[A] x, float[B] z", "int64[1] b = {0}, int64[1] k = {2}",
@@ -217,6 +241,14 @@ def test_shapes_hold_wherever_the_model_runs(inputs, constants, nodes, sizes, tm
             assert judge(values[name]["shape"], data.shape, binding) == "exact", (name, binding)
             assert values[name]["dtype"] == data.dtype.name.replace("float32", "float"), name
     assert runs >= 2
+
+
+def test_a_size_that_rounding_decides_is_unknown(tmp_path):
+    nodes = f"{SIZE} f = Cast<to = 1>(s) r = Div(k, f) y = Resize(z, , r)"
+    model = build("float[A] z", "float[1] k = {1}", nodes)
+    assert {len(execute(model, feeds_for(model, {"A": n}))["y"]) for n in (40, 41)} == {0, 1}
+    values = {v["name"]: v for v in ask(write_model(tmp_path, model), "values")["values"]}
+    assert judge(values["y"]["shape"], (1,), {"A": 40}) == "unknown"
 
 
 @pytest.mark.parametrize("inputs, constants, nodes, words", BROKEN, ids=[row[2] for row in BROKEN])

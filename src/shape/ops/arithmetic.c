@@ -1,8 +1,10 @@
 /* Elementwise operators of several inputs: arithmetic, comparisons, logic and Where. */
 #include "shape/ops/arithmetic.h"
 
+#include "shape/ops/fraction.h"
 #include "shape/ops/operand.h"
 
+#include <float.h>
 #include <math.h>
 
 static double real_add(double a, double b)
@@ -119,10 +121,10 @@ static Dim bitwise_xor(Dim a, Dim b)
 
 const Binary binary_add = {dim_add, real_add, element_add};
 const Binary binary_mul = {dim_mul, real_mul, element_mul};
-const Binary binary_min = {dim_min, real_min};
-const Binary binary_max = {dim_max, real_max};
-static const Binary binary_less = {integer_less, real_less};
-static const Binary binary_at_most = {integer_at_most, real_at_most};
+const Binary binary_min = {dim_min, real_min, fraction_min};
+const Binary binary_max = {dim_max, real_max, fraction_max};
+static const Binary binary_less = {integer_less, real_less, fraction_less};
+static const Binary binary_at_most = {integer_at_most, real_at_most, fraction_at_most};
 
 Element binary_apply(const Binary *binary, bool real, Element a, Element b)
 {
@@ -166,6 +168,14 @@ static bool evaluate_binary(Eval *eval)
     return !eval_attribute(eval, "axis", ATTR_INT);
 }
 
+static bool evaluate_mul(Eval *eval)
+{
+    static const Binary single = {dim_mul, real_mul, fraction_mul_single};
+    if (eval->outputs->elem == ELEM_FLOAT)
+        eval->kernel = &single;
+    return evaluate_binary(eval);
+}
+
 static bool evaluate_swapped(Eval *eval)
 {
     combine(eval->kernel, eval_input(eval, 1), eval_input(eval, 0), eval->outputs);
@@ -182,7 +192,8 @@ static void infer_mod(Rule *rule)
 
 static bool evaluate_mod(Eval *eval)
 {
-    static const Binary floored = {dim_mod}, truncated = {integer_remainder, fmod};
+    static const Binary floored = {dim_mod},
+                        truncated = {integer_remainder, fmod, fraction_remainder};
     eval->kernel = eval_int(eval, "fmod", 0) ? &truncated : &floored;
     return evaluate_binary(eval);
 }
@@ -220,20 +231,27 @@ static void infer_clip(Rule *rule)
     infer_like_input(rule);
 }
 
+static Element clip_bound(const Eval *eval, size_t input, const char *name, float fallback)
+{
+    if (eval->opset < 11)
+        return element_real(eval_float(eval, name, fallback));
+    return array_get(eval_input(eval, input), 0);
+}
+
 static bool evaluate_clip(Eval *eval)
 {
-    const Array *input = eval_input(eval, 0), *low = eval_input(eval, 1);
-    const Array *high = eval_input(eval, 2);
+    const Array *input = eval_input(eval, 0);
+    Element low = clip_bound(eval, 1, "min", -FLT_MAX), high = clip_bound(eval, 2, "max", FLT_MAX);
     for (size_t i = 0; i < input->count; i++) {
         Element element = array_get(input, i);
-        if (low->count)
-            element = binary_apply(&binary_max, input->real, element, array_get(low, 0));
-        if (high->count)
-            element = binary_apply(&binary_min, input->real, element, array_get(high, 0));
+        if (eval->opset < 11 || eval_input(eval, 1)->count)
+            element = binary_apply(&binary_max, input->real, element, low);
+        if (eval->opset < 11 || eval_input(eval, 2)->count)
+            element = binary_apply(&binary_min, input->real, element, high);
         /* Runtimes disagree on whether an omitted bound stops infinity. */
         array_set(eval->outputs, i, isinf(element.real) ? element_unknown() : element);
     }
-    return eval->opset >= 11;
+    return eval->opset >= 6;
 }
 
 /* A condition that depends on sizes is an expression that is 0 or 1. */
@@ -242,7 +260,7 @@ static Element blend(Dim condition, bool real, Element yes, Element no)
     if (element_identical(yes, no))
         return yes;
     if (real)
-        return element_unknown();
+        return element_add(no, element_mul(element_to_float(condition), element_sub(yes, no)));
     return element_of(dim_add(no.dim, dim_mul(condition, dim_sub(yes.dim, no.dim))));
 }
 
@@ -289,12 +307,13 @@ static void infer_bias_split_gelu(Rule *rule)
 
 static const OpRule rules[] = {
     {"Add", infer_binary, evaluate_binary, &binary_add},
-    {"Mul", infer_binary, evaluate_binary, &binary_mul},
+    {"Mul", infer_binary, evaluate_mul, &binary_mul},
     {"Sub", infer_binary, evaluate_binary, &(const Binary){dim_sub, real_sub, element_sub}},
     {"Div", infer_binary, evaluate_binary, &(const Binary){dim_trunc_div, real_div, element_div}},
-    {"Pow", infer_binary, evaluate_binary, &(const Binary){integer_power, pow}},
+    {"Pow", infer_binary, evaluate_binary, &(const Binary){integer_power, pow, fraction_power}},
     {"Mod", infer_mod, evaluate_mod},
-    {"Equal", infer_binary, evaluate_binary, &(const Binary){integer_equal, real_equal}},
+    {"Equal", infer_binary, evaluate_binary,
+     &(const Binary){integer_equal, real_equal, fraction_equal}},
     {"Less", infer_binary, evaluate_binary, &binary_less},
     {"Greater", infer_binary, evaluate_swapped, &binary_less},
     {"LessOrEqual", infer_binary, evaluate_binary, &binary_at_most},

@@ -119,6 +119,14 @@ void array_copy(Array *to, size_t to_index, const Array *from, size_t from_index
         array_set(to, to_index + i, element_unknown());
 }
 
+double *array_reals(Arena *arena, const Array *array)
+{
+    double *reals = NEW_ARRAY(arena, double, array->count);
+    for (size_t i = 0; reals && i < array->count; i++)
+        reals[i] = array_get(array, i).real;
+    return reals;
+}
+
 bool array_get_position(const Array *array, size_t index, int64_t size, size_t *position)
 {
     int64_t value = 0;
@@ -204,6 +212,12 @@ int64_t eval_int(const Eval *eval, const char *name, int64_t fallback)
 {
     const Attribute *attribute = eval_attribute(eval, name, ATTR_INT);
     return attribute ? attribute->ints[0] : fallback;
+}
+
+float eval_float(const Eval *eval, const char *name, float fallback)
+{
+    const Attribute *attribute = eval_attribute(eval, name, ATTR_FLOAT);
+    return attribute ? attribute->floats[0] : fallback;
 }
 
 bool eval_string_is(const Eval *eval, const char *name, const char *fallback, const char *text)

@@ -31,6 +31,8 @@ Element array_get(const Array *array, size_t index);
 /* Rounds a float to the array's type. An integer outside its range becomes unknown. */
 void array_set(Array *array, size_t index, Element element);
 void array_copy(Array *to, size_t to_index, const Array *from, size_t from_index, size_t count);
+/* A copy of plain floats as doubles, or NULL. */
+double *array_reals(Arena *arena, const Array *array);
 /* Reads a position along an axis of `size`, from the end if negative. False if it is none. */
 bool array_get_position(const Array *array, size_t index, int64_t size, size_t *position);
 /* The product of the sizes from `start` up to `end`. */
@@ -70,6 +72,7 @@ typedef struct {
 const Array *eval_input(const Eval *eval, size_t input); /* Never NULL. */
 const Attribute *eval_attribute(const Eval *eval, const char *name, AttrType type);
 int64_t eval_int(const Eval *eval, const char *name, int64_t fallback);
+float eval_float(const Eval *eval, const char *name, float fallback);
 bool eval_string_is(const Eval *eval, const char *name, const char *fallback, const char *text);
 /* The `axis` attribute, counted from 0 among `rank` axes. */
 int eval_axis(const Eval *eval, int64_t fallback, int rank);

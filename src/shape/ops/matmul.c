@@ -37,14 +37,6 @@ static void infer_quantized_matmul(Rule *rule)
     output_shape(rule, 0, multiply(rule, &a, &b));
 }
 
-static double *load_reals(Arena *arena, const Array *array)
-{
-    double *reals = NEW_ARRAY(arena, double, array->count);
-    for (size_t i = 0; reals && i < array->count; i++)
-        reals[i] = array_get(array, i).real;
-    return reals;
-}
-
 /* The second operand must be one matrix, as weights are. */
 static bool evaluate_matmul(Eval *eval)
 {
@@ -53,7 +45,7 @@ static bool evaluate_matmul(Eval *eval)
         (double)a->count * (double)b->dims[1] > PRODUCT_WORK_LIMIT)
         return false;
     size_t inner = (size_t)b->dims[0], columns = (size_t)b->dims[1];
-    double *right = load_reals(eval->arena, b), *sums = NEW_ARRAY(eval->arena, double, columns);
+    double *right = array_reals(eval->arena, b), *sums = NEW_ARRAY(eval->arena, double, columns);
     if (!right || !sums)
         return false;
     for (size_t row = 0; row < eval->outputs->count / columns; row++) {
@@ -94,6 +86,30 @@ static void gemm(Rule *rule, size_t second, size_t addend)
 static void infer_gemm(Rule *rule)
 {
     gemm(rule, 1, 2);
+}
+
+static bool evaluate_gemm(Eval *eval)
+{
+    const Array *a = eval_input(eval, 0), *b = eval_input(eval, 1), *c = eval_input(eval, 2);
+    Array *result = eval->outputs;
+    if (!a->real || a->rank != 2 || (double)a->count * (double)result->dims[1] > PRODUCT_WORK_LIMIT)
+        return false;
+    bool flip_a = eval_int(eval, "transA", 0), flip_b = eval_int(eval, "transB", 0);
+    size_t rows = (size_t)result->dims[0], columns = (size_t)result->dims[1];
+    size_t inner = a->count / rows;
+    double alpha = eval_float(eval, "alpha", 1), beta = c->count ? eval_float(eval, "beta", 1) : 0;
+    const double *left = array_reals(eval->arena, a), *right = array_reals(eval->arena, b);
+    Walk addends;
+    walk_broadcast(&addends, c, result);
+    for (size_t i = 0; left && right && i < result->count; i++) {
+        size_t row = i / columns, column = i % columns;
+        double sum = 0, addend = array_get(c, walk_next(&addends)).real;
+        for (size_t k = 0; k < inner; k++)
+            sum += left[flip_a ? k * rows + row : row * inner + k] *
+                   right[flip_b ? column * inner + k : k * columns + column];
+        array_set(result, i, element_real(alpha * sum + (beta == 0 ? 0 : beta * addend)));
+    }
+    return left && right;
 }
 
 static void infer_quantized_gemm(Rule *rule)
@@ -169,7 +185,8 @@ static void infer_distances(Rule *rule)
 
 static const OpRule rules[] = {
     {"MatMul", infer_matmul, evaluate_matmul, NULL, OP_APPROXIMATE},
-    {"Gemm ms.FusedGemm", infer_gemm},
+    {"Gemm", infer_gemm, evaluate_gemm, NULL, OP_APPROXIMATE},
+    {"ms.FusedGemm", infer_gemm},
     {"MatMulInteger ms.MatMulInteger16 ms.MatMulIntegerToFloat ms.DynamicQuantizeMatMul "
      "ms.GemmFastGelu",
      infer_matmul},

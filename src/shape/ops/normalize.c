@@ -1,6 +1,8 @@
 /* Normalizations, and the Softmax family. */
 #include "shape/ops/operand.h"
 
+#include <math.h>
+
 static void check_axis(Rule *rule, int64_t fallback)
 {
     int axis = 0;
@@ -45,6 +47,24 @@ static void infer_batch_normalization(Rule *rule)
         statistics = operand_expect(rule, i, statistics);
     for (size_t i = 1; i <= 4; i++)
         rule_set_shape(rule, i, &statistics);
+}
+
+/* Weight standardisation is exported as a BatchNormalization of the weights. */
+static bool evaluate_batch_normalization(Eval *eval)
+{
+    enum { DATA, SCALE, SHIFT, MEAN, VARIANCE, INPUT_COUNT };
+    const Array *input = eval_input(eval, DATA);
+    if (eval->opset < 9 || eval->output_count != 1 || !input->real || input->rank < 2)
+        return false;
+    size_t inner = array_span(input, 2, input->rank), channels = (size_t)input->dims[1];
+    double epsilon = eval_float(eval, "epsilon", 1e-5F), x[INPUT_COUNT];
+    for (size_t i = 0; i < input->count; i++) {
+        for (size_t k = 0; k < INPUT_COUNT; k++)
+            x[k] = array_get(eval_input(eval, k), k == DATA ? i : i / inner % channels).real;
+        double normal = (x[DATA] - x[MEAN]) / sqrt(x[VARIANCE] + epsilon);
+        array_set(eval->outputs, i, element_real(normal * x[SCALE] + x[SHIFT]));
+    }
+    return true;
 }
 
 static void infer_instance_normalization(Rule *rule)
@@ -123,7 +143,8 @@ static void infer_local_response(Rule *rule)
 static const OpRule rules[] = {
     {"Softmax LogSoftmax Hardmax", infer_softmax},
     {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", infer_layer_normalization},
-    {"BatchNormalization", infer_batch_normalization},
+    {"BatchNormalization", infer_batch_normalization, evaluate_batch_normalization, NULL,
+     OP_APPROXIMATE},
     {"InstanceNormalization", infer_instance_normalization},
     {"GroupNormalization", infer_group_normalization},
     {"LpNormalization", infer_lp_normalization},

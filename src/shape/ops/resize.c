@@ -1,4 +1,5 @@
 /* Operators that resample images. */
+#include "shape/ops/interpolate.h"
 #include "shape/ops/operand.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static Dim scale_size(Rule *rule, Dim size, Element scale)
 {
     double factor = 0;
     if (!element_get_real(scale, &factor))
-        return rule_data_dim(rule);
+        return size_or_data(rule, element_floor(element_mul(element_to_float(size), scale)));
     if (!(factor > 0 && factor <= INT32_MAX)) {
         RULE_MISMATCH(rule, "a scale is %g, but must be positive and of a sensible size", factor);
         return dim_unknown();
@@ -209,7 +210,7 @@ static void infer_image_decoder(Rule *rule)
 }
 
 static const OpRule rules[] = {
-    {"Resize", infer_resize},
+    {"Resize", infer_resize, evaluate_resize, NULL, OP_APPROXIMATE},
     {"Upsample", infer_upsample},
     {"ScaleAndTranslate", infer_scale_and_translate},
     {"GridSample ms.GridSample", infer_grid_sample},

@@ -1,4 +1,5 @@
 /* Elementwise operators of one input, casts among them. */
+#include "shape/ops/fraction.h"
 #include "shape/ops/operand.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 typedef struct {
     double (*real)(double x);
     Dim (*integer)(Dim x);
-    Dim (*whole)(Element x); /* For a float that holds a size, if the result is a whole number. */
+    Element (*fraction)(Element x); /* For a float that holds a size. */
 } Unary;
 
 static double real_neg(double x)
@@ -72,7 +73,7 @@ static Element unary_apply(const Unary *unary, bool real, Element element)
         return unary->integer ? element_of(unary->integer(element.dim)) : element_unknown();
     if (unary->real && element_get_real(element, &number))
         return element_real(unary->real(number));
-    return unary->whole ? element_to_float(unary->whole(element)) : element_unknown();
+    return unary->fraction ? unary->fraction(element) : element_unknown();
 }
 
 static bool evaluate_unary(Eval *eval)
@@ -163,14 +164,15 @@ static const OpRule rules[] = {
     {"Cast", infer_cast, evaluate_cast},
     {"CastLike", infer_cast_like, evaluate_cast},
     {"BitCast", infer_bit_cast},
-    {"Relu", infer_like_input, evaluate_unary, &(const Unary){real_relu, integer_relu}},
-    {"Neg", infer_like_input, evaluate_unary, &(const Unary){real_neg, dim_neg}},
-    {"Abs", infer_like_input, evaluate_unary, &(const Unary){fabs, integer_abs}},
+    {"Relu", infer_like_input, evaluate_unary,
+     &(const Unary){real_relu, integer_relu, fraction_relu}},
+    {"Neg", infer_like_input, evaluate_unary, &(const Unary){real_neg, dim_neg, fraction_neg}},
+    {"Abs", infer_like_input, evaluate_unary, &(const Unary){fabs, integer_abs, fraction_abs}},
     {"Sign", infer_like_input, evaluate_unary, &(const Unary){real_sign, integer_sign}},
     {"Not", infer_like_input, evaluate_unary, &(const Unary){NULL, logical_not}},
-    {"Floor", infer_like_input, evaluate_unary, &(const Unary){floor, NULL, element_floor}},
-    {"Ceil", infer_like_input, evaluate_unary, &(const Unary){ceil, NULL, element_ceil}},
-    {"Round", infer_like_input, evaluate_unary, &(const Unary){nearbyint}},
+    {"Floor", infer_like_input, evaluate_unary, &(const Unary){floor, NULL, fraction_floor}},
+    {"Ceil", infer_like_input, evaluate_unary, &(const Unary){ceil, NULL, fraction_ceil}},
+    {"Round", infer_like_input, evaluate_unary, &(const Unary){nearbyint, NULL, fraction_round}},
     {"Sqrt", infer_like_input, evaluate_unary, &(const Unary){sqrt}},
     {"Reciprocal", infer_like_input, evaluate_unary, &(const Unary){real_reciprocal}},
     {"IsNaN", infer_like_input, evaluate_unary, &(const Unary){real_is_nan}},
