@@ -5,7 +5,18 @@ import onnx
 import pytest
 
 import casefile
-from harness import ask, assert_equivalent, call, edit, operators, parse, replies, write_model
+from harness import (
+    ask,
+    assert_close,
+    assert_equivalent,
+    call,
+    edit,
+    execute,
+    operators,
+    parse,
+    replies,
+    write_model,
+)
 
 
 @pytest.mark.parametrize("case", casefile.read("simplify.cases"))
@@ -51,6 +62,46 @@ def test_weights_that_cannot_be_read_are_left_alone(tmp_path):
     onnx.save(model, tmp_path / "in.onnx", save_as_external_data=True, location="data")
     (tmp_path / "data").unlink()
     assert ask(tmp_path / "in.onnx", "simplify", "info")["ops"] == {"Abs": 1, "Add": 1}
+
+
+@pytest.mark.parametrize(
+    "shape, target, sizes",
+    [("N", "even", (1,)), ("N,4,M", "open, m", (2, 4, 0)), ("2,N", "two, half, open", (2, 1))],
+)
+def test_a_computed_zero_still_copies_its_axis(shape, target, sizes, tmp_path):
+    model = parse(
+        f"g (float[{shape}] x) => (int64[K] y) <int64[1] two = {{2}}, int64[1] open = {{-1}}>"
+        "{ m = Shape<start = -1>(x) half = Div(m, two) even = Mul(half, two)"
+        f" t = Concat<axis = 0>({target}) r = Reshape(x, t) n = Neg(r) s = Shape(n) y = Neg(s) }}"
+    )
+    edit(write_model(tmp_path, model), tmp_path / "out.onnx", "simplify")
+    feeds = {"x": np.ones(sizes, np.float32)}
+    assert_close(execute(tmp_path / "out.onnx", feeds), execute(model, feeds))
+
+
+def test_a_zero_at_which_the_model_fails_is_no_obstacle(tmp_path):
+    model = parse(
+        "g (float[N,4,M] x) => (float[N,4,M] y) <int64[1] open = {-1}>"
+        "{ s = Shape(x) m = Shape<start = 2>(x) t = Concat<axis = 0>(open, m)"
+        " r = Reshape(x, t) n = Neg(r) b = Reshape(n, s) z = Shape(b) y = Expand(b, z) }"
+    )
+    saved = edit(write_model(tmp_path, model), tmp_path / "out.onnx", "simplify")
+    assert "Expand" not in operators(saved)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("coordinates", ["half_pixel", "asymmetric", "align_corners"])
+@pytest.mark.parametrize("how", ["scales", ", sizes"])
+def test_a_resized_constant_folds(mode, coordinates, how, tmp_path):
+    model = parse(
+        "g () => (float[H,W] y) <float[2,4] w = {3, 1, 4, 1, 5, 9, 2, 6},"
+        " float[2] scales = {2, 0.5}, int64[2] sizes = {4, 3}>"
+        f'{{ y = Resize<mode = "{mode}", coordinate_transformation_mode = "{coordinates}">'
+        f"(w, , {how}) }}"
+    )
+    saved = edit(write_model(tmp_path, model), tmp_path / "out.onnx", "simplify")
+    assert "Resize" not in operators(saved) or (mode, how) == ("nearest", ", sizes")
+    assert_equivalent(tmp_path / "out.onnx", model)
 
 
 def test_custom_operators_are_not_merged(tmp_path):

@@ -27,7 +27,7 @@ class Program:
         self.computed = []  # Each computed size of a target, and the axis that it copies if 0.
 
     def copies_by_accident(self, sizes):
-        """Whether a computed 0 copies a size that is not 0, which `simplify` does not preserve."""
+        """Whether a computed 0 copies a size that is not 0."""
 
         def product(factors):
             return math.prod(sizes.get(factor, factor) for factor in factors)
@@ -151,7 +151,8 @@ def test_results_stay_at_every_size_that_ran(seed, tmp_path):
     validate(tmp_path / "out.onnx")
     before, after = runner(original), runner(simplified)
     for a, b in itertools.product(range(4), repeat=2):
-        if program.copies_by_accident({"A": a, "B": b}):
+        # That is preserved only while no two independent sizes are 0 at once.
+        if a == b == 0 and program.copies_by_accident({"A": a, "B": b}):
             continue
         x = np.arange(a * b * 4, dtype=np.float32).reshape(a, b, 4)
         try:

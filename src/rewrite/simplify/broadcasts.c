@@ -16,23 +16,43 @@ static void broadcast_into(Shape *shape, const Shape *other)
     *shape = longer;
 }
 
-/* Whether the node's result keeps its shape if input `index` becomes `value`. */
-static bool keeps_shape_with(Pass *pass, const Node *node, size_t index, const Value *value)
+/* Whether the node's result keeps its shape if input `index` takes the shape `smaller`. */
+static bool keeps_shape_with(Pass *pass, const Node *node, size_t index, const Shape *smaller)
 {
     Shape shape = {0}, other;
     for (size_t i = 0; i < node->inputs.count; i++) {
-        if (!pass_shape(pass, i == index ? value : node_input(node, i), &other))
+        if (!pass_shape(pass, node_input(node, i), &other))
             return false;
-        broadcast_into(&shape, &other);
+        broadcast_into(&shape, i == index ? smaller : &other);
     }
     return pass_shape(pass, node_output(node, 0), &other) && shapes_identical(&shape, &other);
+}
+
+/* The fill of a ConstantOfShape broadcasts as well as the whole does. */
+static Status skip_fills(Pass *pass, Node *node)
+{
+    for (size_t i = 0; i < node->inputs.count && node->inputs.count <= 3; i++) {
+        const Node *fill = pass_producer(pass, node_input(node, i), "ConstantOfShape");
+        const Attribute *value = fill ? node_attribute(fill, "value") : NULL;
+        Shape single_shape = SHAPE(dim_of(1));
+        if (!value || !keeps_shape_with(pass, node, i, &single_shape) ||
+            value->tensors[0]->dims.count > 1)
+            continue;
+        Builder builder = builder_before(pass->edit, node);
+        Value *single = build_constant(&builder, value->tensors[0]);
+        TRY(builder.status);
+        return pass_set_input(pass, node, i, single);
+    }
+    return STATUS_OK;
 }
 
 static Status skip_expands(Pass *pass, Node *node)
 {
     for (size_t i = 0; i < node->inputs.count && node->inputs.count <= 3; i++) {
         const Node *expand = pass_producer(pass, node_input(node, i), "Expand");
-        if (expand && keeps_shape_with(pass, node, i, node_input(expand, 0)))
+        Shape smaller;
+        if (expand && pass_shape(pass, node_input(expand, 0), &smaller) &&
+            keeps_shape_with(pass, node, i, &smaller))
             TRY(pass_set_input(pass, node, i, node_input(expand, 0)));
     }
     return STATUS_OK;
@@ -107,9 +127,7 @@ static Status drop_computed_target(Pass *pass, Node *node)
 }
 
 const NodeRewrite rewrites_broadcasts[] = {
-    {BROADCASTING, skip_expands},
-    {"Where And Or", postpone_expand},
-    {"Expand", skip_first_expand},
-    {"Expand", drop_computed_target},
-    {0},
+    {BROADCASTING, skip_expands},      {BROADCASTING, skip_fills},
+    {"Where And Or", postpone_expand}, {"Expand", skip_first_expand},
+    {"Expand", drop_computed_target},  {0},
 };

@@ -11,7 +11,7 @@ enum { ROUND_LIMIT = 100, PROGRESS_INTERVAL = 1024 };
 
 static const NodeRewrite *const rewrite_lists[] = {
     rewrites_noops,  rewrites_reshapes, rewrites_chains,   rewrites_broadcasts,
-    rewrites_slices, rewrites_ramps,    rewrites_branches,
+    rewrites_slices, rewrites_ramps,    rewrites_branches, rewrites_padding,
 };
 
 typedef LIST(const NodeRewrite *) RewriteList;
@@ -53,7 +53,8 @@ static Status rewrite_node(Pass *pass, PointerMap *known, Node *node)
 static Status fold(Pass *pass, Node *node)
 {
     bool folded = false;
-    TRY(fold_node(pass->edit, node, false, &folded));
+    if (!id_set_has(&pass->doubted, node->id))
+        TRY(fold_node(pass->edit, node, false, &folded));
     pass->changes += folded;
     return STATUS_OK;
 }
@@ -113,6 +114,10 @@ static Status apply_rules(Pass *pass, NodeList nodes)
 {
     IdSet spared = {.arena = pass->arena};
     TRY(find_oscillator_feeders(pass, nodes, &spared));
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (id_set_has(&pass->doubted, nodes.items[i]->id))
+            TRY(id_set_add(&spared, nodes.items[i]->id));
+    }
     return rules_simplify(pass->edit, pass->rules, &spared, &pass->changes);
 }
 
@@ -121,6 +126,7 @@ static Status sweep(Pass *pass, Status (*visit)(Pass *pass, NodeList nodes))
     NodeList nodes;
     TRY(facts_update(pass->facts, pass->edit->job));
     TRY(collect_nodes(pass, &nodes));
+    TRY(find_doubted_nodes(pass, nodes));
     TRY(visit(pass, nodes));
     NEED(!pass->arena->failed);
     arena_reset(pass->arena);
@@ -148,6 +154,8 @@ static Status run_round(Pass *pass)
         TRY(sweep(pass, apply_rules));
     if (!pass->changes)
         TRY(sweep(pass, rebuild_sizes));
+    if (!pass->changes)
+        TRY(sweep(pass, reshape_before_splits));
     return STATUS_OK;
 }
 
@@ -159,7 +167,8 @@ static Status run_rounds(Pass *pass)
     TRY(collect_nodes(pass, &nodes));
     TRY(make_initializers(pass, nodes));
     TRY(facts_update(pass->facts, pass->edit->job));
-    TRY(pass_find_minimums(pass));
+    TRY(collect_nodes(pass, &nodes));
+    TRY(pass_find_minimums(pass, nodes));
     for (size_t round = 0; round < ROUND_LIMIT; round++) {
         TRY(run_round(pass));
         if (!pass->changes)
@@ -175,7 +184,8 @@ Status simplify_model(Edit *edit, RuleSet *rules)
     Arena arena = {0};
     RuleSet *shipped = rules ? NULL : rules_new();
     NEED(rules || shipped);
-    Pass pass = {edit, edit->facts, rules ? rules : shipped, &arena};
+    Pass pass = {edit, edit->facts, rules ? rules : shipped, &arena,
+                 .failures.arena = edit->scratch};
     Status status = run_rounds(&pass);
     if (shipped)
         rules_free(shipped);

@@ -80,7 +80,7 @@ static Status drop_empty_parts(Pass *pass, Node *node)
     int64_t axis = node_int(node, "axis", 1);
     for (size_t i = 0; i < node->inputs.count; i++) {
         Value *part = node_input(node, i);
-        const Fact *fact = facts_of(pass->facts, part);
+        const Fact *fact = pass_fact(pass, part);
         bool empty = fact_is_firm(fact) && dim_is(fact_dim(fact, axis), 0);
         TRY(PUSH(pass->arena, empty ? &dropped : &kept, part));
     }

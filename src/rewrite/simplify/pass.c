@@ -3,73 +3,20 @@
 
 #include "format/payload.h"
 
-enum { MINIMUM_SEARCH_LIMIT = 1024, FILL_BLOCK = 256 };
+enum { FILL_BLOCK = 256 };
 
-static Dim replace_by_constant(void *user, Dim leaf)
+const Fact *pass_fact(const Pass *pass, const Value *value)
 {
-    (void)leaf;
-    return dim_of(*(const int64_t *)user);
-}
-
-/* Raises the minimum of the one symbol in `size` until `size` is positive. */
-static Status require_positive(Pass *pass, Dim size)
-{
-    DimList leaves = {0};
-    TRY(dim_collect_leaves(pass->arena, size, &leaves));
-    if (leaves.count != 1 || !dim_is_exact(size))
-        return STATUS_OK;
-    Str symbol = dim_symbol_name(leaves.items[0]);
-    int64_t *minimum = map_get(&pass->minimums, symbol);
-    if (!minimum) {
-        NEED(minimum = NEW(pass->edit->scratch, int64_t));
-        TRY(map_put(&pass->minimums, symbol, minimum));
-    }
-    while (*minimum < MINIMUM_SEARCH_LIMIT &&
-           dim_at_most(dim_substitute(size, replace_by_constant, minimum), dim_of(0)) == TRUTH_YES)
-        ++*minimum;
-    return STATUS_OK;
-}
-
-Status pass_find_minimums(Pass *pass)
-{
-    pass->minimums = (Map){.arena = pass->edit->scratch};
-    pass->shifted = (PointerMap){.arena = pass->edit->scratch};
-    /* A subgraph may not run at all. */
-    EACH_NODE (node, pass->edit->model->main) {
-        if (!node_is(node, "Conv") || node_is_dead(node) ||
-            str_starts_with(node_string(node, "auto_pad", STR("")), STR("SAME")))
-            continue;
-        const Fact *fact = facts_of(pass->facts, node_output(node, 0));
-        for (int axis = 2; fact_is_firm(fact) && axis < fact->rank; axis++)
-            TRY(require_positive(pass, fact->dims[axis]));
-    }
-    return STATUS_OK;
-}
-
-static Dim count_from_minimum(void *user, Dim leaf)
-{
-    const Pass *pass = user;
-    const int64_t *minimum = map_get(&pass->minimums, dim_symbol_name(leaf));
-    return minimum ? dim_add(leaf, dim_of(*minimum)) : leaf;
-}
-
-Dim pass_dim(Pass *pass, Dim dim)
-{
-    if (!pass->minimums.count || dim_is_constant(dim) || dim_is_unknown(dim))
-        return dim;
-    Dim *shifted = pointer_map_get(&pass->shifted, dim.expr);
-    if (!shifted) {
-        shifted = NEW(pass->edit->scratch, Dim);
-        if (!shifted || pointer_map_put(&pass->shifted, dim.expr, shifted) != STATUS_OK)
-            return dim_unknown();
-        *shifted = dim_substitute((Dim){dim.expr, 0}, count_from_minimum, pass);
-    }
-    return dim_add(*shifted, dim_of(dim.offset));
+    const Node *source = value && value->input && value->graph ? value->graph->owner : NULL;
+    if (value && value->producer)
+        source = value->producer;
+    bool doubted = source && id_set_has(&pass->doubted, source->id);
+    return doubted ? fact_nothing() : facts_of(pass->facts, value);
 }
 
 bool pass_shape(Pass *pass, const Value *value, Shape *shape)
 {
-    const Fact *fact = facts_of(pass->facts, value);
+    const Fact *fact = pass_fact(pass, value);
     if (fact->kind != TYPE_TENSOR || fact->rank == RANK_UNKNOWN || !fact_is_firm(fact))
         return false;
     shape->rank = fact->rank;
@@ -83,7 +30,7 @@ bool pass_shape(Pass *pass, const Value *value, Shape *shape)
 
 bool pass_elements(Pass *pass, const Value *value, DimList *elements)
 {
-    const Fact *fact = facts_of(pass->facts, value);
+    const Fact *fact = pass_fact(pass, value);
     if (!fact->elements || fact->elements_assumed || !fact_is_firm(fact) ||
         elem_is_float(fact->elem))
         return false;
@@ -125,7 +72,7 @@ ElemType pass_elem(const Pass *pass, const Value *value)
 
 bool pass_list(Pass *pass, const Node *node, size_t input, const char *name, IntList *values)
 {
-    const Fact *fact = facts_of(pass->facts, node_input(node, input));
+    const Fact *fact = pass_fact(pass, node_input(node, input));
     if (node_input(node, input))
         return fact_is_firm(fact) && fact_get_ints(pass->arena, fact, values);
     *values = node_ints(node, name);

@@ -20,12 +20,18 @@ typedef struct {
     RuleSet *rules;
     Arena *arena; /* Emptied after each sweep. */
     size_t changes;
-    Map minimums;       /* From a symbol to the least size at which the model can run. */
-    PointerMap shifted; /* From a DimExpr to what pass_dim() gives for it. */
+    PointerMap minimums; /* From a leaf to the least size at which the model can run. */
+    PointerMap shifted;  /* From a DimExpr to what pass_dim() gives for it. */
+    IdSet doubted;       /* The nodes whose outputs may not have their inferred shapes. */
+    Map verdicts;        /* What find_doubted_nodes() has worked out. */
+    Map failures;        /* From a symbol and a size to whether the model cannot run there. */
 } Pass;
 
-/* Finds the minimums: a convolution needs room for its kernel. They live in the job's scratch. */
-MUST_CHECK Status pass_find_minimums(Pass *pass);
+/* They live in the job's scratch. */
+MUST_CHECK Status pass_find_minimums(Pass *pass, NodeList nodes);
+
+/* What is known of a value, or nothing if it follows from a doubted node. */
+const Fact *pass_fact(const Pass *pass, const Value *value);
 
 /* A size with each symbol counted from its minimum, so that comparing two takes account of only
  * the sizes at which the model runs. The next three give sizes in this form. */
@@ -63,17 +69,24 @@ typedef struct {
 
 /* Each list ends at a NULL `ops`, and is defined in the file of its name. */
 extern const NodeRewrite rewrites_noops[], rewrites_reshapes[], rewrites_chains[],
-    rewrites_broadcasts[], rewrites_slices[], rewrites_ramps[], rewrites_branches[];
+    rewrites_broadcasts[], rewrites_slices[], rewrites_ramps[], rewrites_branches[],
+    rewrites_padding[];
 
 /* Sweeps over the whole model. */
 MUST_CHECK Status merge_duplicate_constants(Pass *pass, NodeList nodes);
 MUST_CHECK Status merge_duplicate_nodes(Pass *pass, NodeList nodes);
+MUST_CHECK Status reshape_before_splits(Pass *pass, NodeList nodes);
+MUST_CHECK Status find_doubted_nodes(Pass *pass, NodeList nodes);
 MUST_CHECK Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders);
 MUST_CHECK Status rebuild_size_arithmetic(Pass *pass, Graph *graph);
 
 /* For a node whose output holds the elements of `source` in their order: replaces it by a Squeeze,
  * an Unsqueeze or nothing, if one of them gives its shape. */
 MUST_CHECK Status reshape_by_unit_axes(Pass *pass, Node *node, Value *source);
+
+/* Puts the outputs of one new Split in the place of `parts`. */
+MUST_CHECK Status replace_by_split(Pass *pass, Builder *builder, Value *whole, int64_t axis,
+                                   IntList lengths, NodeList parts);
 
 /* The target with the fewest computed sizes that does the work of a Reshape without allowzero, or
  * of an Expand. False if there is none. */

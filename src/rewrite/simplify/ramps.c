@@ -123,7 +123,7 @@ static Status replace_by_data(Pass *pass, Node *node)
 
 static Status gather_everything(Pass *pass, Node *node)
 {
-    const Fact *data = facts_of(pass->facts, node_input(node, 0));
+    const Fact *data = pass_fact(pass, node_input(node, 0));
     Ramp indices;
     if (!fact_is_firm(data) ||
         !read_ramp(&(Reader){pass, STEP_LIMIT}, node_input(node, 1), &indices) ||

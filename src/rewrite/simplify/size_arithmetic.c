@@ -9,7 +9,7 @@ typedef struct {
 
 static bool computes_sizes(const Pass *pass, const Node *node)
 {
-    const Fact *fact = facts_of(pass->facts, node_output(node, 0));
+    const Fact *fact = pass_fact(pass, node_output(node, 0));
     for (size_t i = 0; fact->elements && i < fact->count; i++) {
         if (element_is_unknown(fact->elements[i]))
             return false;
@@ -18,9 +18,11 @@ static bool computes_sizes(const Pass *pass, const Node *node)
            domain_is_default(node->kind->domain);
 }
 
+/* TensorFlow's converter computes sizes in 32 bits. */
 static bool read_sizes(Pass *pass, const Value *value, DimList *sizes)
 {
-    return pass_elem(pass, value) == ELEM_INT64 && facts_of(pass->facts, value)->rank <= 1 &&
+    ElemType elem = pass_elem(pass, value);
+    return (elem == ELEM_INT64 || elem == ELEM_INT32) && pass_fact(pass, value)->rank <= 1 &&
            pass_elements(pass, value, sizes) && sizes->count;
 }
 
@@ -78,7 +80,7 @@ static Status rebuild_input(Rebuild *rebuild, Node *node, size_t index)
     DimList wanted;
     Shape cheaper;
     if (!former || !former->producer || former->graph != node->graph || value_is_constant(former) ||
-        !read_sizes(pass, former, &wanted))
+        pass_elem(pass, former) != ELEM_INT64 || !read_sizes(pass, former, &wanted))
         return STATUS_OK;
     if (index == 1 && node_is_rewritable(pass->edit, node) &&
         find_cheaper_target(sizes, node, &cheaper)) {

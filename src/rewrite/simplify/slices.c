@@ -96,28 +96,37 @@ static bool find_part_at(Pass *pass, const Part *like, const Shape *whole, int64
     return false;
 }
 
-static Status replace_by_split(Pass *pass, PartList parts)
+Status replace_by_split(Pass *pass, Builder *builder, Value *whole, int64_t axis, IntList lengths,
+                        NodeList parts)
 {
     Arena *held = pass->edit->arena;
+    bool as_input = builder_opset(builder) >= 13;
+    Value *inputs[] = {whole, as_input ? build_ints(builder, lengths) : NULL};
+    const Attribute *attributes[] = {attribute_int(held, "axis", axis),
+                                     attribute_ints(held, "split", lengths)};
+    Node *split =
+        build_node(builder, (Operator){STR("Split")}, (ValueList){inputs, as_input ? 2 : 1},
+                   (AttributeList){attributes, as_input ? 1 : 2}, parts.count);
+    TRY(builder->status);
+    for (size_t i = 0; i < parts.count; i++)
+        TRY(pass_replace(pass, parts.items[i], node_output(split, i)));
+    return STATUS_OK;
+}
+
+static Status split_in_place_of(Pass *pass, PartList parts)
+{
     Node *earliest = parts.items[0].node;
     IntList lengths = {0};
+    NodeList slices = {0};
     for (size_t i = 0; i < parts.count; i++) {
         TRY(PUSH(pass->arena, &lengths, parts.items[i].length));
+        TRY(PUSH(pass->arena, &slices, parts.items[i].node));
         if (parts.items[i].node->order < earliest->order)
             earliest = parts.items[i].node;
     }
     Builder builder = builder_before(pass->edit, earliest);
-    bool as_input = builder_opset(&builder) >= 13;
-    Value *inputs[] = {node_input(earliest, 0), as_input ? build_ints(&builder, lengths) : NULL};
-    const Attribute *attributes[] = {attribute_int(held, "axis", parts.items[0].axis),
-                                     attribute_ints(held, "split", lengths)};
-    Node *split =
-        build_node(&builder, (Operator){STR("Split")}, (ValueList){inputs, as_input ? 2 : 1},
-                   (AttributeList){attributes, as_input ? 1 : 2}, parts.count);
-    TRY(builder.status);
-    for (size_t i = 0; i < parts.count; i++)
-        TRY(pass_replace(pass, parts.items[i].node, node_output(split, i)));
-    return STATUS_OK;
+    return replace_by_split(pass, &builder, node_input(earliest, 0), parts.items[0].axis, lengths,
+                            slices);
 }
 
 /* ONNX Runtime splits fewer types than it slices, and small tensors are sizes, rebuilt later. */
@@ -144,7 +153,7 @@ static Status gather_into_split(Pass *pass, Node *node)
             return STATUS_OK;
         TRY(PUSH(pass->arena, &parts, part));
     }
-    return parts.count > 1 ? replace_by_split(pass, parts) : STATUS_OK;
+    return parts.count > 1 ? split_in_place_of(pass, parts) : STATUS_OK;
 }
 
 const NodeRewrite rewrites_slices[] = {

@@ -1,0 +1,109 @@
+/* Finds the least sizes at which the model runs: a convolution needs room for its kernel, and a
+ * Reshape cannot work out a -1 beside a 0. */
+#include "rewrite/simplify/pass.h"
+
+enum { MINIMUM_SEARCH_LIMIT = 1024 };
+
+typedef struct {
+    Dim leaf;
+    int64_t size;
+} Guess;
+
+static Dim apply_guess(void *user, Dim leaf)
+{
+    const Guess *guess = user;
+    return dim_identical(leaf, guess->leaf) ? dim_of(guess->size) : leaf;
+}
+
+/* Raises the minimum of each leaf while it keeps `size` from being positive. */
+static Status require_positive(Pass *pass, Dim size)
+{
+    DimList leaves = {0};
+    TRY(dim_collect_leaves(pass->arena, size, &leaves));
+    for (size_t i = 0; i < leaves.count; i++) {
+        int64_t *minimum = pointer_map_get(&pass->minimums, leaves.items[i].expr);
+        if (!minimum) {
+            NEED(minimum = NEW(pass->edit->scratch, int64_t));
+            TRY(pointer_map_put(&pass->minimums, leaves.items[i].expr, minimum));
+        }
+        while (*minimum < MINIMUM_SEARCH_LIMIT &&
+               dim_at_most(dim_substitute(size, apply_guess, &(Guess){leaves.items[i], *minimum}),
+                           dim_of(0)) == TRUTH_YES)
+            ++*minimum;
+    }
+    return STATUS_OK;
+}
+
+static Status require_room_for_kernel(Pass *pass, const Node *conv)
+{
+    const Fact *output = facts_of(pass->facts, node_output(conv, 0));
+    if (!fact_is_firm(output) ||
+        str_starts_with(node_string(conv, "auto_pad", STR("")), STR("SAME")))
+        return STATUS_OK;
+    for (int axis = 2; axis < output->rank; axis++)
+        TRY(require_positive(pass, output->dims[axis]));
+    return STATUS_OK;
+}
+
+static Status require_positive_beside_open_axis(Pass *pass, const Node *reshape)
+{
+    const Fact *target = facts_of(pass->facts, node_input(reshape, 1));
+    const Fact *output = pass_fact(pass, node_output(reshape, 0));
+    if (!target->elements || target->elements_assumed || !fact_is_firm(output) ||
+        target->count != (size_t)output->rank)
+        return STATUS_OK;
+    int open = 0;
+    while (open < output->rank && !dim_is(target->elements[open].dim, -1))
+        open++;
+    const Fact *input = facts_of(pass->facts, node_input(reshape, 0));
+    for (int axis = 0; open < output->rank && axis < output->rank; axis++) {
+        bool stays_zero = node_int(reshape, "allowzero", 0) ||
+                          (input->rank >= 0 && axis >= input->rank) ||
+                          dim_identical(output->dims[axis], fact_dim(input, axis));
+        if (axis != open && stays_zero)
+            TRY(require_positive(pass, output->dims[axis]));
+    }
+    return STATUS_OK;
+}
+
+/* A subgraph may not run at all, so only the main graph counts. */
+static Status require_of_each(Pass *pass, const char *op,
+                              Status (*require)(Pass *pass, const Node *node))
+{
+    EACH_NODE (node, pass->edit->model->main) {
+        if (node_is(node, op) && !node_is_dead(node))
+            TRY(require(pass, node));
+    }
+    pass->shifted = (PointerMap){.arena = pass->edit->scratch};
+    pass->verdicts = (Map){.arena = pass->edit->scratch};
+    return STATUS_OK;
+}
+
+Status pass_find_minimums(Pass *pass, NodeList nodes)
+{
+    pass->minimums = (PointerMap){.arena = pass->edit->scratch};
+    TRY(require_of_each(pass, "Conv", require_room_for_kernel));
+    TRY(find_doubted_nodes(pass, nodes));
+    return require_of_each(pass, "Reshape", require_positive_beside_open_axis);
+}
+
+static Dim count_from_minimum(void *user, Dim leaf)
+{
+    const Pass *pass = user;
+    const int64_t *minimum = pointer_map_get(&pass->minimums, leaf.expr);
+    return minimum ? dim_add(leaf, dim_of(*minimum)) : leaf;
+}
+
+Dim pass_dim(Pass *pass, Dim dim)
+{
+    if (!pass->minimums.count || dim_is_constant(dim) || dim_is_unknown(dim))
+        return dim;
+    Dim *shifted = pointer_map_get(&pass->shifted, dim.expr);
+    if (!shifted) {
+        shifted = NEW(pass->edit->scratch, Dim);
+        if (!shifted || pointer_map_put(&pass->shifted, dim.expr, shifted) != STATUS_OK)
+            return dim_unknown();
+        *shifted = dim_substitute((Dim){dim.expr, 0}, count_from_minimum, pass);
+    }
+    return dim_add(*shifted, dim_of(dim.offset));
+}
