@@ -42,6 +42,9 @@ const char *exam_text_name(Exam *exam, Str name); /* As ONNX text spells it. */
 /* A free name for a value that is to feed `node`. */
 Str exam_new_name(Exam *exam, const Node *node, const char *role);
 
+/* The least IR version that goes with the opsets, functions and element types. */
+int64_t exam_least_ir(Exam *exam);
+
 /* The checks. */
 void examine_problem(Exam *exam, Problem problem); /* One from the validity check. */
 void examine_versions(Exam *exam);

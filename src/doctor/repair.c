@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "format/payload.h"
-#include "schema/schema.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -16,17 +15,7 @@ enum { SEARCHES_FOR_NAMES = 200 };
 static void repair_ir(Exam *exam, const Problem *problem)
 {
     (void)problem;
-    int64_t needed = exam->model->functions.count ? 8 : 3;
-    ImportList imports = exam->model->main->imports;
-    for (size_t i = 0; i < imports.count; i++) {
-        int64_t least = schema_ir_for_opset(imports.items[i].domain, imports.items[i].version);
-        needed = least > needed ? least : needed;
-    }
-    EACH_VALUE (value, exam->model->main) {
-        int64_t least = schema_ir_for_elem(facts_of(exam->facts, value)->elem);
-        least = value->initializer && !value->input && least < 4 ? 4 : least;
-        needed = least > needed ? least : needed;
-    }
+    int64_t needed = exam_least_ir(exam);
     bool fits = !exam->target.newest_ir || needed <= exam->target.newest_ir;
     if (needed > exam->model->header->ir_version)
         exam_attempt(exam, fits ? REPAIR_SAFE : REPAIR_MANUAL, "ir %" PRId64, needed);

@@ -23,6 +23,7 @@ static Target runtime_target(int minor)
         row--;
     Target target = {.kind = TARGET_ONNXRUNTIME,
                      .newest_ir = runtime_limits[row].ir,
+                     .is_newest = minor == NEWEST_RUNTIME,
                      .oldest_opset = 7,
                      .newest_opset = runtime_limits[row].opset,
                      .newest_ml_opset = runtime_limits[row].ml_opset};

@@ -13,6 +13,7 @@ typedef struct {
     int64_t oldest_opset;
     int64_t newest_opset;
     int64_t newest_ml_opset;
+    bool is_newest; /* The newest ONNX Runtime that onnxed knows. */
 } Target;
 
 /* Reads "onnxruntime-1.16", "onnxruntime" or "tensorrt". An empty name means the newest runtime. */

@@ -37,6 +37,22 @@ static void examine_opset(Exam *exam, Str domain, int64_t newest)
         exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, newest);
 }
 
+int64_t exam_least_ir(Exam *exam)
+{
+    int64_t needed = exam->model->functions.count ? 8 : 3;
+    ImportList imports = exam->model->main->imports;
+    for (size_t i = 0; i < imports.count; i++) {
+        int64_t least = schema_ir_for_opset(imports.items[i].domain, imports.items[i].version);
+        needed = least > needed ? least : needed;
+    }
+    EACH_VALUE (value, exam->model->main) {
+        int64_t least = schema_ir_for_elem(facts_of(exam->facts, value)->elem);
+        least = value->initializer && !value->input && least < 4 ? 4 : least;
+        needed = least > needed ? least : needed;
+    }
+    return needed;
+}
+
 void examine_versions(Exam *exam)
 {
     const Target *target = &exam->target;
@@ -56,6 +72,10 @@ void examine_versions(Exam *exam)
         exam_report_model(exam, SEVERITY_ERROR, "ir-too-new",
                           "the file has IR version %" PRId64 ", and %s reads at most %" PRId64, ir,
                           target->title, target->newest_ir);
+        /* A file that even the newest runtime refuses should open in as many as it can. */
+        int64_t least = exam_least_ir(exam);
+        if (target->is_newest && least >= 4 && least < target->newest_ir)
+            exam_attempt(exam, REPAIR_SAFE, "ir %" PRId64, least);
         /* With an opset that is too new, this works only once that has been converted. */
         (opset > target->newest_opset ? exam_offer : exam_attempt)(exam, REPAIR_SAFE, "ir %" PRId64,
                                                                    target->newest_ir);
