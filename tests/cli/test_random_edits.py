@@ -26,6 +26,7 @@ from harness import (
     call,
     random_feeds,
     validate,
+    without_shapes,
     write_model,
 )
 from random_commands import NAMES, Commands
@@ -66,6 +67,11 @@ class Session:
         self.ask(f"save {self.scratch} --force")
         return self.scratch.read_bytes()
 
+    def script(self) -> str:
+        path = self.scratch.with_name("script")
+        self.ask(f"history --script {path}")
+        return path.read_text()
+
     def close(self) -> None:
         self.library.onnxed_close(self.model)
 
@@ -95,6 +101,33 @@ def results(data: bytes, feeds_from: bytes) -> Arrays | None:
         watchdog.cancel()
 
 
+def check_stored_sizes(data: bytes) -> None:
+    """The sizes that the file states must be those that a run without them gives."""
+    model, bare = onnx.load_from_string(data), without_shapes(onnx.load_from_string(data))
+    stated = [*model.graph.output, *model.graph.value_info]
+    extra = {value.name for value in stated} - {value.name for value in model.graph.output}
+    bare.graph.output.extend(onnx.ValueInfoProto(name=name) for name in sorted(extra))
+    arrays = results(bare.SerializeToString(), data)
+    if not arrays:
+        return
+    feeds = random_feeds(model, True)
+    symbols = {
+        dim.dim_param: size
+        for value in model.graph.input
+        if value.name not in {tensor.name for tensor in model.graph.initializer}
+        for dim, size in zip(value.type.tensor_type.shape.dim, feeds[value.name].shape)
+        if dim.dim_param
+    }
+    for value in (value for value in stated if value.type.tensor_type.HasField("shape")):
+        dims, shape = value.type.tensor_type.shape.dim, arrays[value.name].shape
+        # An output must state a rank, even where it depends on the branch taken.
+        if value.name not in extra and not any(dim.ListFields() for dim in dims):
+            continue
+        assert len(dims) == len(shape), (value.name, shape)
+        for dim, size in zip(dims, shape):
+            assert (dim.dim_value or symbols.get(dim.dim_param, size)) == size, (value.name, shape)
+
+
 def passes_gate(session: Session) -> bool:
     if not session.run(f"save {session.scratch}")["ok"]:
         return False
@@ -102,7 +135,8 @@ def passes_gate(session: Session) -> bool:
     try:
         load(session.scratch.read_bytes())
     except Exception as error:
-        assert re.search("NOT_IMPLEMENTED|is not a registered function", str(error))
+        is_custom = "custom-op" in [problem["id"] for problem in session.ask("check")["problems"]]
+        assert is_custom or "NOT_IMPLEMENTED" in str(error), error
     return True
 
 
@@ -138,8 +172,8 @@ def try_and_judge(
 
 def check_history(session: Session, source: Path, state: bytes) -> None:
     folder = source.parent
-    session.ask(f"history --script {folder}/script")
-    done = call(source, "-s", folder / "script", "-c", f"save {folder}/replayed.onnx --force")
+    script = session.script()
+    done = call(source, "-s", "-", "-c", f"save {folder}/replayed.onnx --force", input=script)
     assert done.returncode == 0, done.stderr
     assert (folder / "replayed.onnx").read_bytes() == state, "the script gives other bytes"
 
@@ -176,6 +210,8 @@ def test_edits_of_a_valid_model(seed, tmp_path):
             lines = ["undo"]
         for line in lines:
             state, is_valid = try_and_judge(session, line, state, is_valid)
+            if is_valid and not re.search(r"^(type|signature) ", session.script(), re.M):
+                check_stored_sizes(state)
     check_history(session, source, state)
 
 
