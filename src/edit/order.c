@@ -53,11 +53,12 @@ static Status group_add(Group *group, Node *node)
 
 static Status group_restart(Group *group, Node *first, const Node *limit)
 {
-    while (group->nodes.items && group->nodes.count)
+    while (group->nodes.count)
         id_set_remove(&group->seen, group->nodes.items[--group->nodes.count]->id);
     group->followed = 0;
     group->limit = limit;
-    return group_add(group, first);
+    TRY(id_set_add(&group->seen, first->id));
+    return PUSH(group->seen.arena, &group->nodes, first);
 }
 
 static Status follow_producers(Group *group, ValueList *reads)
@@ -109,6 +110,8 @@ static Status turn_edge(Edit *edit, Reorder *reorder, const Value *value, Node *
 {
     Group *earlier = &reorder->earlier, *later = &reorder->later;
 
+    if (value->producer == reader)
+        return refuse_cycle(edit, value, reader);
     TRY(group_restart(earlier, value->producer, reader));
     TRY(group_restart(later, reader, value->producer));
     for (;;) {
