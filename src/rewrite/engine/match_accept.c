@@ -3,6 +3,8 @@
 #include "graph/query.h"
 #include "rewrite/engine/match.h"
 
+enum { SIZE_ARITHMETIC_LIMIT = 32 };
+
 static bool is_wanted(const Match *match)
 {
     bool inside = !match->within || id_set_has(match->within, match->root->id);
@@ -62,10 +64,27 @@ static bool is_emitted(const Match *match, const Value *value)
     return false;
 }
 
+static bool leads_only_into(const Match *match, const Node *node, int *budget)
+{
+    if (!node || node->outputs.count != 1 || !node_output(node, 0) || --*budget < 0)
+        return false;
+    EACH_USE (use, node_output(node, 0))
+        if (!match_has_node(match, use->node) && !leads_only_into(match, use->node, budget))
+            return false;
+    return node_output(node, 0)->first_use != NULL;
+}
+
+/* Exporters measure a value of the pattern to reshape another. That arithmetic goes with it. */
+static bool only_measures(const Match *match, const Node *node)
+{
+    int budget = SIZE_ARITHMETIC_LIMIT;
+    return node && node_is(node, "Shape Size") && leads_only_into(match, node, &budget);
+}
+
 static const Use *outside_use(const Match *match, const Value *value)
 {
     EACH_USE (use, value)
-        if (!match_has_node(match, use->node))
+        if (!match_has_node(match, use->node) && !only_measures(match, use->node))
             return use;
     return NULL;
 }
