@@ -153,3 +153,37 @@ def test_one_lowering_reveals_the_types_for_the_next(tmp_path):
         }""",
     )
     assert "Transpose" in ask(model, "print")["text"]
+
+
+def test_a_scale_that_leaves_a_fraction_of_a_pixel_is_kept(tmp_path):
+    model = lowered(
+        tmp_path,
+        header(18, "tf")
+        + """g (float[1,9,1,1] x) => (float[1,4,1,1] y)
+        <int32[2] size = {4, 1}, float[2] scale = {0.5, 1.5}, float[2] zeros = {0, 0}>
+        { y = tf.ScaleAndTranslate<kernel_type = "triangle", antialias = 0>(x, size, scale, zeros) }""",
+    )
+    ramp = np.arange(9, dtype=np.float32).reshape(1, 9, 1, 1)
+    assert_close(execute(model, {"x": ramp}), {"y": ramp[:, :8:2] + 0.5})
+
+
+def users_rule(tmp_path, emitted: str) -> str:
+    (tmp_path / "my.rules").write_text(
+        f"rules 1 rule mine opset 13 match (x) => (y) {{ y = my.A(x) }} emit {{ y = {emitted}(x) }}"
+    )
+    return f"rules load {tmp_path / 'my.rules'}"
+
+
+CUSTOM = header(17, "my") + "g (float[2,3] x) => (float[2,3] y) { y = my.A(x) }"
+
+
+@pytest.mark.parametrize("emitted, left", [("Relu", "Relu"), ("my.B", "my.A")])
+def test_a_users_rule_lowers_if_it_emits_standard_operators(emitted, left, tmp_path):
+    source = write_model(tmp_path, CUSTOM)
+    saved = edit(source, tmp_path / "out.onnx", users_rule(tmp_path, emitted), "lower")
+    assert operators(saved) == {left: 1}
+
+
+def test_a_users_rule_keeps_the_stored_shape_of_a_custom_operator(tmp_path):
+    error = refusal(write_model(tmp_path, CUSTOM), users_rule(tmp_path, "Transpose"), "lower")
+    assert "from float[2,3] to float[3,2]" in error["message"]

@@ -57,6 +57,28 @@ def missed(rule, tmp_path):
     )["message"]
 
 
+def test_a_transpose_without_perm_reverses(rewritten):
+    saved = rewritten(
+        "match (x) => (y) { y = Transpose <perm = [1, 0]> (x) } "
+        'emit { y = Einsum <equation = "ij->ji"> (x) }',
+        "g (float[2,3] x) => (float[3,2] y) { y = Transpose(x) }",
+    )
+    assert operators(saved) == {"Einsum": 1}
+
+
+def test_a_misspelled_operator_is_pointed_out(rule):
+    done = call("-c", rule("match (x) => (y) { y = Rellu(x) } emit { y = Abs(x) }"))
+    assert "'Rellu', which is no standard operator" in done.stderr and "'Relu'" in done.stderr
+
+
+def test_the_nearest_miss_is_the_constant_of_two_operands(missed):
+    message = missed(
+        "match (x) => (y) { y = Mul(x, 2) } emit { y = Add(x, x) }",
+        "g (float[2] x) => (float[2] y) <float k = {3}> { y = Mul(k, x) }",
+    )
+    assert "is 3.0, not 2" in message
+
+
 def test_attributes_are_bound_and_computed(rewritten):
     saved = rewritten(
         """match (x) => (y) { t = Transpose <perm = @p> (x)  y = Transpose <perm = @q> (t) }

@@ -194,13 +194,49 @@ static Status index_variable(ClauseIndex *index, const Clause *clause, const Var
     return STATUS_OK;
 }
 
+static Status index_clause(Job *job, ClauseIndex *index, const Clause *clause)
+{
+    return index_variable(index, clause, clause->root, &(IdSet){.arena = &job->scratch});
+}
+
 static Status index_rewrite(Job *job, ClauseIndex *index, Rewrite *rewrite)
 {
     TRY(parse_once(job, rewrite));
+    for (size_t i = 0; i < rewrite->clauses.count; i++)
+        TRY(index_clause(job, index, rewrite->clauses.items[i]));
+    return STATUS_OK;
+}
+
+static bool has_foreign_choice(const Step *step)
+{
+    for (size_t i = 0; i < step->choices.count; i++) {
+        const Choice *choice = &step->choices.items[i];
+        if (!choice->alias && !schema_is_standard(choice->schema))
+            return true;
+    }
+    return false;
+}
+
+/* What puts standard operators in the place of another is a lowering, marked or not. */
+static Status index_unmarked_lowerings(Job *job, ClauseIndex *index, const Rewrite *rewrite)
+{
     for (size_t i = 0; i < rewrite->clauses.count; i++) {
         const Clause *clause = rewrite->clauses.items[i];
-        TRY(index_variable(index, clause, clause->root, &(IdSet){.arena = &job->scratch}));
+        bool lowers = has_foreign_choice(clause->root->step);
+        for (size_t j = 0; j < clause->replacement.count; j++)
+            lowers &= !has_foreign_choice(clause->replacement.items[j]);
+        if (lowers)
+            TRY(index_clause(job, index, clause));
     }
+    return STATUS_OK;
+}
+
+static Status index_for(Job *job, ClauseIndex *index, Rewrite *rewrite, unsigned purpose)
+{
+    if (rewrite->purposes & purpose)
+        return index_rewrite(job, index, rewrite);
+    if (purpose == PURPOSE_LOWER && rewrite->source.size)
+        return index_unmarked_lowerings(job, index, rewrite);
     return STATUS_OK;
 }
 
@@ -224,8 +260,7 @@ Status library_index_purpose(Job *job, RuleSet *rules, unsigned purpose, const C
         NEED(fresh);
         fresh->by_operator.arena = &rules->arena;
         for (size_t i = 0; rewrite_at(rules, i); i++)
-            if (rewrite_at(rules, i)->purposes & purpose)
-                TRY(index_rewrite(job, fresh, rewrite_at(rules, i)));
+            TRY(index_for(job, fresh, rewrite_at(rules, i), purpose));
         *kept = fresh;
     }
     *index = *kept;

@@ -38,11 +38,14 @@ static const char *describe_goal(Match *match, const Goal *goal)
     return text.size ? text.data : "";
 }
 
+/* Of two operands that commute, the constant is the nearer miss for a number. */
 static bool miss_other_term(Match *match, const Goal *goal, Term wanted)
 {
-    return PATTERN_MISS(match, "%s is %.*s, not %.*s", describe_goal(match, goal),
-                        STR_ARG(term_describe(&match->scope, goal->actual)),
-                        STR_ARG(term_describe(&match->scope, wanted)));
+    bool is_alike = wanted.kind != TERM_VALUE && goal->actual.kind == TERM_VALUE &&
+                    value_is_constant(goal->actual.value);
+    return MISS(match, STAGE_PATTERN, match->progress + is_alike, "%s is %.*s, not %.*s",
+                describe_goal(match, goal), STR_ARG(term_describe(&match->scope, goal->actual)),
+                STR_ARG(term_describe(&match->scope, wanted)));
 }
 
 static bool same_tensor(Scope *scope, const Tensor *wanted, Term actual)
@@ -265,6 +268,16 @@ static bool solve(Match *match, const Goal *goal)
     return solved;
 }
 
+/* A node may omit the output that a pattern starts at, such as the values of a sort. */
+static const Variable *find_start(const Match *match)
+{
+    const Variable *start = match->clause->root;
+    VariableList outputs = start->step->outputs;
+    for (size_t i = 0; i < outputs.count && !node_output(match->root, start->position); i++)
+        start = outputs.items[i] ? outputs.items[i] : start;
+    return start;
+}
+
 Status match_clause(Match *match, bool *found)
 {
     const Clause *clause = match->clause;
@@ -272,8 +285,8 @@ Status match_clause(Match *match, bool *found)
     NEED(scope->variables = NEW_ARRAY(scope->arena, Term, clause->variable_count));
     NEED(match->nodes = NEW_ARRAY(scope->arena, Node *, clause->pattern.count));
 
-    Expression root = {.variable = clause->root};
-    Goal goal = {&root, term_value(node_output(match->root, clause->root->position))};
+    Expression root = {.variable = find_start(match)};
+    Goal goal = {&root, term_value(node_output(match->root, root.variable->position))};
     *found = solve(match, &goal);
     return scope->arena->failed ? STATUS_NO_MEMORY : scope->status;
 }

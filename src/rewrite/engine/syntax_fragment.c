@@ -164,6 +164,10 @@ static Status read_kind(ClauseReader *reader, Choice *choice)
         return LEX_FAIL(lexer, at, "opset %" PRId64 " has no operator '%.*s'%s",
                         reader->clause->opset, STR_ARG(kind.op),
                         schema_suggest(&lexer->job->scratch, kind.domain, kind.op));
+    if (!schema_versions(kind.domain, kind.op).count)
+        job_notice(lexer->job, "rule '%.*s' matches '%.*s', which is no standard operator%s",
+                   STR_ARG(reader->clause->rewrite->name), STR_ARG(kind.op),
+                   schema_suggest(&lexer->job->scratch, kind.domain, kind.op));
     return STATUS_OK;
 }
 

@@ -60,17 +60,21 @@ static bool is_plain(Dim dim)
 
 /* N and 3 may be equal when the model runs, but a rule that turns one into the other has most
  * likely dropped a broadcast. A lowering is let off: it learns sizes that its operator only
- * implied. */
-static bool shapes_differ(const Fact *before, const Fact *after, bool lowers)
+ * implied. A shape that the file merely stores may be stale, so it holds back no shipped rule. */
+static bool shapes_differ(const Fact *before, const Fact *after, const Rewrite *rewrite)
 {
-    if (before->rank == RANK_UNKNOWN || after->rank == RANK_UNKNOWN || !fact_is_firm(before))
+    bool is_firm = fact_is_firm(before);
+    bool is_strict = is_firm && !(rewrite->purposes & PURPOSE_LOWER);
+    if (before->rank == RANK_UNKNOWN || after->rank == RANK_UNKNOWN ||
+        (!is_firm && !rewrite->source.size))
         return false;
     if (before->rank != after->rank)
         return true;
     for (int i = 0; i < before->rank; i++) {
         Dim a = before->dims[i], b = after->dims[i];
         Truth equal = dim_equal(a, b);
-        if (equal == TRUTH_NO || (equal == TRUTH_UNKNOWN && !lowers && is_plain(a) && is_plain(b)))
+        if (equal == TRUTH_NO ||
+            (equal == TRUTH_UNKNOWN && is_strict && is_plain(a) && is_plain(b)))
             return true;
     }
     return false;
@@ -82,8 +86,7 @@ static Status check_result(Edit *edit, const Match *match, const Value *old, con
         return FAIL(edit->job, STATUS_REFUSED, "'%.*s' is in use, and the rule does not compute it",
                     STR_ARG(old->name));
     const Fact *before = facts_of(edit->facts, old), *after = facts_of(edit->facts, result);
-    if (fact_types_differ(before, after) ||
-        shapes_differ(before, after, match->clause->rewrite->purposes & PURPOSE_LOWER))
+    if (fact_types_differ(before, after) || shapes_differ(before, after, match->clause->rewrite))
         return FAIL(edit->job, STATUS_REFUSED,
                     "it would change the type of '%.*s' from %.*s to %.*s", STR_ARG(old->name),
                     STR_ARG(fact_text(edit->scratch, before)),

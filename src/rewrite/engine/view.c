@@ -43,6 +43,19 @@ static Term read_input(Viewer *viewer, size_t index)
     return term_value(node_input(viewer->node, index));
 }
 
+/* A Transpose without `perm` reverses the axes. */
+static Term reversed_axes(const Viewer *viewer)
+{
+    int rank = term_fact(viewer->scope, term_value(node_input(viewer->node, 0)))->rank;
+    if (rank == RANK_UNKNOWN)
+        return ABSENT;
+    Term *axes = NULL;
+    Term list = term_new_list(viewer->scope, (size_t)rank, &axes);
+    for (int i = 0; axes && i < rank; i++)
+        axes[i] = term_int(rank - 1 - i);
+    return list;
+}
+
 static Term read_attribute(Viewer *viewer, Str name)
 {
     AttributeList attributes = viewer->node->attributes;
@@ -52,6 +65,8 @@ static Term read_attribute(Viewer *viewer, Str name)
             return term_of_attribute(viewer->scope, attributes.items[i]);
         }
     }
+    if (node_is(viewer->node, "Transpose") && str_is(name, "perm"))
+        return reversed_axes(viewer);
     const AttributeSchema *known = viewer->schema ? schema_attribute(viewer->schema, name) : NULL;
     if (!known && viewer->translates)
         known = schema_attribute(viewer->choice->schema, name);
