@@ -36,9 +36,11 @@ static bool forgets_the_path(Arena *scratch, const char *command)
 {
     if (strpbrk(command, "$;&|<>()#\n"))
         return false;
-    for (Str rest = str_from(command), word; str_next(&rest, ' ', &word);)
-        if (word.size && path_exists(str_format(scratch, "%.*s", STR_ARG(word)).data))
+    for (Str rest = str_from(command), word; str_next(&rest, ' ', &word);) {
+        const char *path = str_copy(scratch, word).data;
+        if (path && path_exists(path))
             return true;
+    }
     return false;
 }
 

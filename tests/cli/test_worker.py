@@ -43,7 +43,10 @@ def test_without_a_runtime_the_commands_say_how_to_get_one(tmp_path, command):
 
 def test_another_library_is_not_taken_for_the_runtime(tmp_path, custom_ops):
     env = os.environ | {"ONNXED_ORT": str(custom_ops)}
-    assert "not ONNX Runtime" in refusal(write_model(tmp_path, RELU), "run", env=env)["message"]
+    assert (
+        f"'{custom_ops}' is not ONNX Runtime"
+        in refusal(write_model(tmp_path, RELU), "run", env=env)["message"]
+    )
 
 
 def test_telemetry_is_off_before_the_library_loads(tmp_path, ancient_runtime):

@@ -44,7 +44,8 @@ static void render_reduce(Page *page, const Record *reply)
 static const Command commands[] = {
     {"reduce", COMMAND_INSPECTS, "Cut to a smallest part that still fails",
      "The part fails by itself and in the same way as the whole: with the same error at the same "
-     "node, the same signal, or a timeout. It no longer does without any one of its nodes. Its "
+     "node, the same signal, or a timeout. It no longer does without any one of its nodes, "
+     "constants apart. Its "
      "inputs are generated, in the sizes that they had in the whole. The history keeps the `cut`, "
      "and `undo` brings the rest back.\n\n"
      "With --check, a candidate fails if COMMAND exits with the same status, other than 0, as it "

@@ -125,8 +125,10 @@ Status ort_load(Job *job, Ort *ort)
 
     const ApiBase *(*get_base)(void);
     *(void **)&get_base = dlsym(ort->library, "OrtGetApiBase");
+    Str named = str_from(getenv("ONNXED_ORT"));
     if (!get_base)
-        return FAIL(job, STATUS_RUNTIME, "the library is not ONNX Runtime; " HOW_TO_GET_IT);
+        return FAIL(job, STATUS_RUNTIME, "the library '%.*s' is not ONNX Runtime; " HOW_TO_GET_IT,
+                    STR_ARG(named.size ? named : STR("libonnxruntime.so")));
     ort->version = get_base()->version();
     const AnyFunction *table = get_base()->table(API_VERSION);
     if (!table)
