@@ -42,6 +42,21 @@ static Status add_requirement(Search *search, Requirement requirement)
     return PUSH(arena, &search->requirements, requirement);
 }
 
+/* Padding by reflection needs more to mirror than it adds. */
+static Status require_room_to_reflect(Search *search, const Node *pad)
+{
+    const Fact *data = facts_of(search->sizes->facts, node_input(pad, 0));
+    const Fact *result = facts_of(search->sizes->facts, node_output(pad, 0));
+    for (int axis = 0; axis < data->rank && data->rank == result->rank; axis++) {
+        int64_t added;
+        if (dim_get(dim_sub(result->dims[axis], data->dims[axis]), &added) && added > 0 &&
+            added < LARGEST_CHOICE)
+            TRY(add_requirement(
+                search, (Requirement){REQUIRE_AT_MOST, dim_of(added + 1), data->dims[axis]}));
+    }
+    return STATUS_OK;
+}
+
 static Status collect_requirements(Search *search)
 {
     const Sizes *sizes = search->sizes;
@@ -51,6 +66,8 @@ static Status collect_requirements(Search *search)
         RequirementList own = facts_requirements(sizes->facts, node);
         for (size_t i = 0; i < own.count; i++)
             TRY(add_requirement(search, own.items[i]));
+        if (node_is(node, "Pad") && str_is(node_string(node, "mode", STR("")), "reflect"))
+            TRY(require_room_to_reflect(search, node));
         if (!node_is(node, "Conv ConvInteger QLinearConv MaxPool AveragePool LpPool STFT"))
             continue;
         const Fact *result =

@@ -97,6 +97,14 @@ static Str on_one_line(Arena *arena, Str text)
     return buffer_str(&joined);
 }
 
+static const char *way_out(Str error, bool loaded)
+{
+    if (str_contains(error, STR("is not a registered function/op")))
+        return "give its library with --custom-ops, or try `lower`";
+    return loaded ? "try other --dim or --input, or look for the cause with `doctor` or `reduce`"
+                  : "look for the cause with `doctor` or `reduce`";
+}
+
 static Status fail_with_error(Session *session, Str error)
 {
     Job *job = session->job;
@@ -113,12 +121,9 @@ static Status fail_with_error(Session *session, Str error)
         place =
             str_format(&job->scratch, " at node '%s' (%s)", node_label(&job->scratch, node).data,
                        operator_label(&job->scratch, node->kind).data);
-    bool unregistered = str_contains(error, STR("is not a registered function/op"));
-    return FAIL(job, STATUS_RUNTIME, "ONNX Runtime %.*s cannot %s the model%.*s: %.*s%s",
+    return FAIL(job, STATUS_RUNTIME, "ONNX Runtime %.*s cannot %s the model%.*s: %.*s; %s",
                 STR_ARG(session->result->version), loaded ? "run" : "load", STR_ARG(place),
-                STR_ARG(error),
-                unregistered ? "; give its library with --custom-ops, or try `lower`"
-                             : "; `doctor` looks for the cause, and `reduce` isolates it");
+                STR_ARG(error), way_out(error, loaded));
 }
 
 static Status fail_with_death(Session *session)

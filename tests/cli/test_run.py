@@ -214,3 +214,9 @@ def test_names_that_hold_a_nul_or_an_equals_sign(tmp_path):
 def test_a_size_given_twice_is_refused(tmp_path):
     path = write_model(tmp_path, "g (float[N] x) => (float[N] y) { y = Relu(x) }")
     assert "twice" in refusal(path, "run --dim N=1 N=2")["message"]
+
+
+def test_a_signal_is_long_enough_to_be_padded_by_reflection(tmp_path):
+    text = """g (float[B,T] x) => (float[?,?] y) <int64[4] pads = {0, 200, 0, 200}> {
+        y = Pad<mode = "reflect">(x, pads) }"""
+    assert ask(write_model(tmp_path, text), "run")["inputs"][0]["shape"][1] > 200
