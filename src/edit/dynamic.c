@@ -33,6 +33,55 @@ static bool gathers_old_size(const Thaw *thaw, const Node *node)
            dim_at_most(dim_bind(fact_size(data), thaw->traced), count) == TRUTH_YES;
 }
 
+/* It took an axis to its end, and would now leave out what lies beyond the old size. */
+static bool slices_to_old_size(const Thaw *thaw, const Node *node)
+{
+    const Fact *ends = thaw_fact(thaw, node_is(node, "Slice") ? node_input(node, 2) : NULL);
+    const Fact *axes = thaw_fact(thaw, node_input(node, 3));
+    for (size_t i = 0; ends->elements && i < ends->count; i++) {
+        int64_t axis = (int64_t)i;
+        if (axes->elements && i < axes->count)
+            dim_get(axes->elements[i].dim, &axis);
+        Dim end = ends->elements[i].dim;
+        if (!dim_is(end, 1) &&
+            thaw_was(thaw, fact_dim(thaw_fact(thaw, node_input(node, 0)), axis), end))
+            return true;
+    }
+    return false;
+}
+
+typedef enum { RESIZE_FOLLOWS, RESIZE_PREPARES, RESIZE_BAKED } Resizing;
+
+/* Bringing an input to one size is what some models are for. Further in, or at a multiple of the
+ * old size, a fixed size more likely comes from tracing. */
+static Resizing judge_resize(const Thaw *thaw, const Node *node)
+{
+    const Fact *data = thaw_fact(thaw, node_input(node, 0));
+    Resizing verdict = RESIZE_FOLLOWS;
+    for (int i = 0; node_is(node, "Resize") && i < data->rank; i++) {
+        Dim size = fact_dim(thaw_fact(thaw, node_output(node, 0)), i);
+        if (!thaw_is_freed(thaw, data->dims[i]) || !dim_is_constant(size))
+            continue;
+        if (!dim_is_leaf(data->dims[i]) ||
+            dim_is(dim_mod(size, dim_bind(data->dims[i], thaw->traced)), 0))
+            return RESIZE_BAKED;
+        verdict = RESIZE_PREPARES;
+    }
+    return verdict;
+}
+
+/* Why a node that still runs would no longer do what it did, or NULL. */
+static const char *find_quiet_obstacle(const Thaw *thaw, const Node *node)
+{
+    if (gathers_old_size(thaw, node))
+        return "it takes a fixed number of positions, which covered the axis";
+    if (slices_to_old_size(thaw, node))
+        return "it stops where the axis ended";
+    if (node_is(node, "Loop") && thaw_loop_stops_short(thaw, node))
+        return "it steps through the axis a fixed number of times";
+    return judge_resize(thaw, node) == RESIZE_BAKED ? "it resizes the axis to a fixed size" : NULL;
+}
+
 static Status find_obstacle(const Thaw *thaw, const Node *node, Str *obstacle)
 {
     Edit *edit = thaw->edit;
@@ -48,28 +97,17 @@ static Status find_obstacle(const Thaw *thaw, const Node *node, Str *obstacle)
         if (thaw_was(thaw, data->dims[i], dim_of(1)) &&
             thaw_fact(thaw, node_output(node, 0))->rank < 0)
             *obstacle = STR("it names no axes, and so drops the axis only while its size is 1");
-    if (gathers_old_size(thaw, node))
-        *obstacle = STR("it takes a fixed number of positions, which covered the axis");
     return STATUS_OK;
 }
 
-/* A count that equals an old size may be a coincidence, so it is no reason to refuse. */
+/* Nothing ties such a count to the axis, so it may be a coincidence and is no reason to refuse. */
 static bool counts_to_old_size(const Thaw *thaw, const Node *node)
 {
-    bool is_loop = node_is(node, "Loop");
-    const Fact *limit = thaw_fact(
-        thaw, is_loop || node_is(node, "Slice") ? node_input(node, is_loop ? 0 : 2) : NULL);
-    for (size_t i = 0; limit->elements && i < limit->count; i++)
-        for (size_t k = 0; k < thaw->traced.count; k++) {
-            Binding old = thaw->traced.items[k];
-            const Fact *result = thaw_fact(thaw, node_output(node, 0));
-            bool is_cut = false;
-            for (int axis = 0; axis < result->rank; axis++)
-                is_cut |= dim_has_choice(result->dims[axis]) &&
-                          thaw_was(thaw, result->dims[axis], dim_of(old.size));
-            if (dim_is(limit->elements[i].dim, old.size) && (is_loop ? old.size > 1 : is_cut))
-                return true;
-        }
+    const Fact *count = thaw_fact(thaw, node_is(node, "Loop") ? node_input(node, 0) : NULL);
+    for (size_t i = 0; count->elements && count->count == 1 && i < thaw->traced.count; i++)
+        if (thaw->traced.items[i].size > 1 &&
+            dim_is(count->elements[0].dim, thaw->traced.items[i].size))
+            return true;
     return false;
 }
 
@@ -92,17 +130,6 @@ static bool notice_condition(const Thaw *thaw, const Node *node)
     return false;
 }
 
-/* A fixed size may be what the model wants, or what it happened to be traced at. */
-static bool resizes_to_fixed_size(const Thaw *thaw, const Node *node)
-{
-    const Fact *data = thaw_fact(thaw, node_input(node, 0));
-    for (int i = 0; node_is(node, "Resize") && i < data->rank; i++)
-        if (!dim_identical(dim_bind(data->dims[i], thaw->traced), data->dims[i]) &&
-            dim_is_constant(fact_dim(thaw_fact(thaw, node_output(node, 0)), i)))
-            return true;
-    return false;
-}
-
 static Status refuse_obstacles(const Thaw *thaw)
 {
     Edit *edit = thaw->edit;
@@ -118,8 +145,17 @@ static Status refuse_obstacles(const Thaw *thaw)
                         "the inputs that share the axis together",
                         STR_ARG(operator_label(edit->scratch, node->kind)),
                         STR_ARG(node_label(edit->scratch, node)), STR_ARG(obstacle));
+        const char *quiet =
+            facts_never_runs(edit->facts, node->graph) ? NULL : find_quiet_obstacle(thaw, node);
+        if (quiet)
+            return FAIL(
+                edit->job, STATUS_REFUSED,
+                "%.*s '%.*s' ties the axis to its old size: %s; patch that node or, if that "
+                "is meant, free the axis with 'type'",
+                STR_ARG(operator_label(edit->scratch, node->kind)),
+                STR_ARG(node_label(edit->scratch, node)), quiet);
         is_conditional = is_conditional || notice_condition(thaw, node);
-        if (resizes_to_fixed_size(thaw, node))
+        if (judge_resize(thaw, node) == RESIZE_PREPARES)
             job_notice(edit->job, "'%.*s' still resizes to a fixed size",
                        STR_ARG(node_label(edit->scratch, node)));
         if (counts_to_old_size(thaw, node))

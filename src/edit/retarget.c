@@ -89,6 +89,16 @@ static Suitability suitability(const Placement *placement, int from_axis, int64_
     return to->before[axis + 1] > start && !is_feature ? SUITS_AS_FACTOR : SUITS_POORLY;
 }
 
+/* Whether a part of a product was traced at 1, and the output has an axis of 1 left for it. */
+static bool has_own_axis(Placement *placement, int from_axis, Dim part)
+{
+    bool found = false;
+    for (int axis = 0; axis < placement->to.rank; axis++)
+        found |= placement->to.sizes[axis] == 1 && !placement->taken[axis] &&
+                 suitability(placement, from_axis, 1, axis) == SUITS_EXACTLY;
+    return found && dim_is(dim_bind(part, placement->traced), 1);
+}
+
 static void place_factor(Placement *placement, int from_axis, Dim factor)
 {
     Dim a;
@@ -104,7 +114,9 @@ static void place_factor(Placement *placement, int from_axis, Dim factor)
             best = axis;
     bool fits = size > 1 && placement->to.sizes[best] == size &&
                 suitability(placement, from_axis, size, best) == SUITS_EXACTLY;
-    if (dim_split(factor, &a, &b) == DIM_MUL && (!fits || dim_is_constant(b))) {
+    if (dim_split(factor, &a, &b) == DIM_MUL &&
+        (!fits || dim_is_constant(b) || has_own_axis(placement, from_axis, a) ||
+         has_own_axis(placement, from_axis, b))) {
         /* Of two equal sizes, height comes before width. */
         bool swaps = str_compare(dim_text(placement->arena, b), dim_text(placement->arena, a)) < 0;
         for (size_t i = placement->traced.count; i--;) {

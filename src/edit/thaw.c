@@ -18,6 +18,11 @@ bool thaw_was(const Thaw *thaw, Dim size, Dim old)
     return !dim_identical(size, old) && dim_identical(dim_bind(size, thaw->traced), old);
 }
 
+bool thaw_is_freed(const Thaw *thaw, Dim size)
+{
+    return !dim_identical(dim_bind(size, thaw->traced), size);
+}
+
 bool thaw_fails_at(const Thaw *thaw, Requirement needed, size_t symbol, int64_t size)
 {
     BindingList one = {&(Binding){thaw->traced.items[symbol].symbol, size}, 1};
@@ -39,7 +44,7 @@ bool thaw_pins_a_size(const Thaw *thaw, Requirement needed)
     return false;
 }
 
-static Status note_repair(Thaw *thaw, const Node *node)
+Status thaw_note_repair(Thaw *thaw, const Node *node)
 {
     thaw->repair_count += !id_set_has(&thaw->repaired, node->id);
     TRY(id_set_add(&thaw->repaired, node->id));
@@ -52,20 +57,34 @@ static Status set_target(Thaw *thaw, Node *node, size_t input, Value *near, cons
     Value *target = build_sizes(&builder, near, sizes);
     TRY(builder.status);
     TRY(node_set_input(thaw->edit, node, input, target));
-    return note_repair(thaw, node);
+    return thaw_note_repair(thaw, node);
 }
 
 /* The input that lists a node's result sizes, aligned at the last axis. */
 static bool read_target(const Thaw *thaw, const Node *node, size_t *input, Shape *sizes)
 {
-    if (!node_is(node, "Expand ConstantOfShape Resize") || node_attribute(node, "axes"))
+    if (!node_is(node, "Expand ConstantOfShape Resize AffineGrid") || node_attribute(node, "axes"))
         return false;
-    *input = node_is(node, "Resize") ? 3 : node_is(node, "Expand");
+    *input = node_is(node, "Resize") ? 3 : !node_is(node, "ConstantOfShape");
     const Fact *target = thaw_fact(thaw, node_input(node, *input));
     *sizes = (Shape){0};
     for (size_t i = 0; target->elements && i < target->count; i++)
         shape_push(sizes, target->elements[i].dim);
     return sizes->rank > 0;
+}
+
+/* Resampling to the size that an input had, as segmentation models end, should follow it. */
+static bool follow_input(const Thaw *thaw, int axis, Dim *size)
+{
+    ValueArray inputs = thaw->edit->model->main->inputs;
+    for (size_t i = 0; i < inputs.count; i++) {
+        Dim freed = fact_dim(thaw_fact(thaw, inputs.items[i]), axis);
+        if (thaw_was(thaw, freed, *size)) {
+            *size = freed;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* An Expand or Resize that repeats an axis of its input should go on doing so. */
@@ -77,12 +96,16 @@ static Status repair_kept_axes(Thaw *thaw, Node *node)
     if (!read_target(thaw, node, &input, &sizes) || !input)
         return STATUS_OK;
     bool expands = node_is(node, "Expand");
+    bool is_grid = node_is(node, "AffineGrid");
     const Fact *data = thaw_fact(thaw, node_input(node, 0));
     for (int i = 0; i < sizes.rank; i++) {
-        Dim size = fact_dim(data, i - sizes.rank);
-        if (thaw_was(thaw, size, sizes.dims[i]) && (expands ? !dim_is(sizes.dims[i], 1) : i < 2)) {
+        Dim size = fact_dim(data, is_grid ? i : i - sizes.rank);
+        bool is_kept = expands ? !dim_is(sizes.dims[i], 1) : i < (is_grid ? 1 : 2);
+        if (is_kept && thaw_was(thaw, size, sizes.dims[i])) {
             sizes.dims[i] = expands ? dim_of(1) : size;
             changed = true;
+        } else if (is_grid ? i >= 2 : !expands && thaw_is_freed(thaw, size) && !dim_is_leaf(size)) {
+            changed |= follow_input(thaw, i - sizes.rank, &sizes.dims[i]);
         }
     }
     return changed ? set_target(thaw, node, input, node_input(node, 0), &sizes) : STATUS_OK;
@@ -97,6 +120,13 @@ static Status repair_source(Thaw *thaw, const Value *value, int axis, Dim size, 
     Shape sizes;
     if (!node || !thaw_was(thaw, size, fact_dim(thaw_fact(thaw, value), axis)))
         return STATUS_OK;
+    if (node_is(node, "AffineGrid"))
+        return STATUS_OK;
+    if (node_is(node, "Gather") && !node_int(node, "axis", 0) && --*budget >= 0) {
+        int index_axis = axis + thaw_fact(thaw, node_input(node, 0))->rank - 1;
+        return index_axis < 0 ? repair_source(thaw, node_input(node, 1), index_axis, size, budget)
+                              : STATUS_OK;
+    }
     if (read_target(thaw, node, &input, &sizes) && sizes.rank + axis >= 0 &&
         thaw_was(thaw, size, sizes.dims[sizes.rank + axis])) {
         sizes.dims[sizes.rank + axis] = size;
@@ -131,7 +161,7 @@ static Status expand_operand(Thaw *thaw, Node *node, size_t input, int axis, Dim
     Value *expanded = BUILD(&builder, "Expand", operand, build_sizes(&builder, NULL, &sizes));
     TRY(builder.status);
     TRY(node_set_input(thaw->edit, node, input, expanded));
-    return note_repair(thaw, node);
+    return thaw_note_repair(thaw, node);
 }
 
 /* Whether it may come from an input's data, in which case that input would have to be freed too. */
@@ -158,7 +188,7 @@ static Status shrink_operand(Thaw *thaw, Node *node, size_t input, int axis)
     Value *constant = build_constant(&builder, slice);
     TRY(builder.status);
     TRY(node_set_input(thaw->edit, node, input, constant));
-    return note_repair(thaw, node);
+    return thaw_note_repair(thaw, node);
 }
 
 /* Whether an operand or the target has `size` on an axis, counted from the end. */
@@ -253,6 +283,15 @@ static Status repair_gather(Thaw *thaw, Node *node)
     return facts_update(edit->facts, edit->job);
 }
 
+static bool is_pinned(const Thaw *thaw, const Node *node)
+{
+    RequirementList needs = facts_requirements(thaw->edit->facts, node);
+    for (size_t i = 0; i < needs.count; i++)
+        if (thaw_pins_a_size(thaw, needs.items[i]))
+            return true;
+    return false;
+}
+
 static Status repair_graph(Thaw *thaw, const Graph *graph, int depth);
 
 static Status repair_node(Thaw *thaw, Node *node, int depth)
@@ -264,12 +303,15 @@ static Status repair_node(Thaw *thaw, Node *node, int depth)
         TRY(pointer_map_put(&thaw->entered, function, function));
         return repair_graph(thaw, function->body, depth + 1);
     }
+    if (node_is(node, "Loop"))
+        return thaw_loop_count(thaw, node);
     if (node_is(node, "Gather GatherND"))
         TRY(repair_gather(thaw, node));
-    if (node_is(node, "Reshape") && !id_set_has(&thaw->repaired, node->id) &&
+    if (node_is(node, "Reshape") &&
+        (!id_set_has(&thaw->repaired, node->id) || is_pinned(thaw, node)) &&
         reshape_intended(edit->facts, edit->scratch, node, thaw->traced, &shape)) {
         TRY(edit_retarget_reshape(edit, node, &shape));
-        return note_repair(thaw, node);
+        return thaw_note_repair(thaw, node);
     }
     TRY(repair_kept_axes(thaw, node));
     return repair_operands(thaw, node);

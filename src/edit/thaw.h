@@ -18,7 +18,16 @@ typedef struct {
 
 MUST_CHECK Status thaw_model(Thaw *thaw);
 
+/* Counts a node as repaired, and brings the facts up to date. */
+MUST_CHECK Status thaw_note_repair(Thaw *thaw, const Node *node);
+
+/* Makes a Loop that steps through a freed axis count to its size. */
+MUST_CHECK Status thaw_loop_count(Thaw *thaw, Node *loop);
+/* Whether a Loop's count is the old size of an axis that its body indexes. */
+bool thaw_loop_stops_short(const Thaw *thaw, const Node *loop);
+
 const Fact *thaw_fact(const Thaw *thaw, const Value *value);
+bool thaw_is_freed(const Thaw *thaw, Dim size);
 /* Whether `size` is freed, and was `old` as traced. */
 bool thaw_was(const Thaw *thaw, Dim size, Dim old);
 /* With one symbol at `size` and the others as traced. */

@@ -5,6 +5,8 @@
 #include "graph/query.h"
 #include "shape/stored.h"
 
+enum { MAX_TRACE = 256 };
+
 static const Report *report_of(const Facts *facts, const Node *node)
 {
     static const Report empty = {0};
@@ -23,6 +25,45 @@ bool facts_never_runs(const Facts *facts, const Graph *graph)
         if (report_of(facts, graph->owner)->skipped == graph)
             return true;
     return false;
+}
+
+static bool states_constant_sizes(const Type *type, const Fact *fact)
+{
+    bool states = type && type->kind == TYPE_TENSOR && type->rank >= 0 && type->rank == fact->rank;
+    for (int i = 0; states && i < fact->rank; i++)
+        states = !dim_is_constant(fact->dims[i]) || axis_is_size(&type->axes[i]);
+    return states;
+}
+
+/* Whether inference that follows no computed sizes still arrives at the operands' constant ones. */
+static bool has_plain_operands(const Facts *facts, const Node *node, int *budget)
+{
+    bool is_plain =
+        --*budget >= 0 && domain_is_default(node->kind->domain) && !node_subgraph(node, 0) &&
+        (!node_is(node, "Reshape Slice") || fact_is_static(facts_of(facts, node_input(node, 0))));
+    for (size_t i = 0; is_plain && i < node->inputs.count; i++) {
+        const Value *value = node_input(node, i);
+        const Fact *fact = facts_of(facts, value);
+        if (!value || value_is_constant(value))
+            continue;
+        is_plain = !fact->elements &&
+                   (states_constant_sizes(value_stored_type(value), fact) ||
+                    (value->producer && has_plain_operands(facts, value->producer, budget)));
+    }
+    return is_plain;
+}
+
+bool facts_cannot_run(const Facts *facts, const Node *node)
+{
+    return report_of(facts, node)->problem_id != NULL;
+}
+
+bool facts_cannot_load(const Facts *facts, const Node *node)
+{
+    return facts_cannot_run(facts, node) &&
+           node_is(node, "Squeeze Unsqueeze Flatten Transpose Concat Split MatMul Gemm Conv "
+                         "Add Sub Mul Div Pow Where Min Max Sum Equal Less Greater") &&
+           has_plain_operands(facts, node, &(int){MAX_TRACE});
 }
 
 static Status diagnose_stored(const Facts *facts, Arena *arena, const Value *value,
@@ -63,7 +104,8 @@ Status facts_diagnose_node(const Facts *facts, Arena *arena, const Node *node,
                            DiagnosticList *diagnostics)
 {
     const Report *report = report_of(facts, node);
-    if (report->problem_id && !facts_never_runs(facts, node->graph))
+    if (report->problem_id &&
+        (!facts_never_runs(facts, node->graph) || facts_cannot_load(facts, node)))
         TRY(PUSH(arena, diagnostics, (Diagnostic){report->problem_id, report->problem}));
     for (size_t i = 0; i < node->outputs.count; i++)
         if (node->outputs.items[i])

@@ -6,7 +6,7 @@
 Dim dim_add(Dim a, Dim b)
 {
     if (a.expr && b.expr)
-        return extremum_tidy(poly_combine(a, b, 1));
+        return poly_tidy(poly_combine(a, b, 1));
     Dim sum = a.expr ? a : b;
     if (dim_is_unknown(sum))
         return sum;
@@ -15,7 +15,7 @@ Dim dim_add(Dim a, Dim b)
 
 Dim dim_sub(Dim a, Dim b)
 {
-    return extremum_tidy(poly_combine(a, b, -1));
+    return poly_tidy(poly_combine(a, b, -1));
 }
 
 Dim dim_neg(Dim a)
@@ -191,11 +191,16 @@ Dim dim_substitute(Dim dim, DimReplacer *replace, void *user)
     for (size_t i = 0; i < dim.expr->count; i++) {
         const Term *term = &dim.expr->terms[i];
         Dim product = dim_of(term->coefficient);
-        for (size_t k = 0; k < term->degree; k++)
-            product = dim_mul(product, substitute_atom(term->factors[k], replace, user));
+        for (size_t k = 0; k < term->degree; k++) {
+            Dim factor = substitute_atom(term->factors[k], replace, user);
+            /* Not even a factor of 0 gives a division by 0 a value. */
+            if (dim_is_unknown(factor))
+                return factor;
+            product = dim_mul(product, factor);
+        }
         sum = poly_combine(sum, product, 1);
     }
-    return dim_identical(sum, dim) ? dim : extremum_tidy(sum);
+    return dim_identical(sum, dim) ? dim : poly_tidy(sum);
 }
 
 static Dim bound_size(void *user, Dim leaf)

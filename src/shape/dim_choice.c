@@ -89,18 +89,34 @@ static Dim rewrite_extremum(Dim sum, const Term *term)
     return dim_is_unknown(merged) ? sum : merged;
 }
 
-Dim extremum_tidy(Dim sum)
+/* n//2 is n - (n + 1)//2, so the halves of a split add up to the whole. */
+static Dim rewrite_half(Dim sum, const Term *term)
+{
+    const Atom *atom = term->factors[0];
+    Dim other = dim_floor_div(dim_add(atom->a, dim_of(1)), atom->b);
+    Dim rewritten = poly_combine(poly_combine(sum, term_dim(term), -1),
+                                 poly_combine(atom->a, other, -1), term->coefficient);
+    return dim_is_unknown(rewritten) ? sum : rewritten;
+}
+
+static Dim rewrite_term(Dim sum, const Term *term)
+{
+    const Atom *atom = term->factors[0];
+    if (term->degree != 1)
+        return sum;
+    if (atom->kind == ATOM_DIVIDE && dim_is(atom->b, 2))
+        return rewrite_half(sum, term);
+    return atom->kind == ATOM_MIN || atom->kind == ATOM_MAX ? rewrite_extremum(sum, term) : sum;
+}
+
+Dim poly_tidy(Dim sum)
 {
     if (poly_count(sum) < 2 || !sum.expr->compounds)
         return sum;
     for (size_t i = 0; i < sum.expr->count; i++) {
-        const Term *term = &sum.expr->terms[i];
-        AtomKind kind = term->factors[0]->kind;
-        if (term->degree != 1 || (kind != ATOM_MIN && kind != ATOM_MAX))
-            continue;
-        Dim rewritten = rewrite_extremum(sum, term);
+        Dim rewritten = rewrite_term(sum, &sum.expr->terms[i]);
         if (poly_weight(rewritten) < poly_weight(sum))
-            return extremum_tidy(rewritten);
+            return poly_tidy(rewritten);
     }
     return sum;
 }

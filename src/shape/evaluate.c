@@ -73,6 +73,9 @@ static void check_sizes(Rule *rule, const Fact *fact)
                           (long long)dim.offset);
         else if (dim.expr && dim_is_overflow(dim))
             RULE_MISMATCH(rule, "the size of axis %d of the result overflows 64 bits", i);
+        else if (dim.expr && dim.offset < 0 && dim_bounds(dim).high < 0)
+            RULE_MISMATCH(rule, "axis %d of the result would have the negative size %s", i,
+                          RULE_DIM(rule, dim));
         else if (!dim.expr)
             overflows |= !checked_mul(count, dim.offset, &count);
     }

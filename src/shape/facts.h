@@ -84,6 +84,12 @@ bool facts_is_sorted(const Facts *facts);
 /* Whether it lies in a branch or loop that is proven never to run. */
 bool facts_never_runs(const Facts *facts, const Graph *graph);
 
+/* Whether a node has a problem, even if it never runs. */
+bool facts_cannot_run(const Facts *facts, const Node *node);
+/* Whether that problem is so plain that a runtime finds it as it loads the model. In a branch that
+ * never runs, only such a problem is a diagnostic: healthy exports have the others. */
+bool facts_cannot_load(const Facts *facts, const Node *node);
+
 /* For making symbols to compare with or substitute. */
 DimPool *facts_pool(const Facts *facts);
 

@@ -123,7 +123,7 @@ static inline bool atom_is_leaf(const Atom *atom)
     return atom->kind == ATOM_SYMBOL || atom->kind == ATOM_NUMBERED;
 }
 
-/* Rewrites a sum that holds min or max, where that makes it shorter. */
-Dim extremum_tidy(Dim sum);
+/* Rewrites a sum that holds min, max or a half, where that makes it shorter. */
+Dim poly_tidy(Dim sum);
 
 #endif

@@ -81,8 +81,8 @@ static Dim without_floor_of_one(Dim dim)
 }
 
 /* Exporters repeat a convolution's size in a Reshape's target with a truncating Div, which gives
- * max((n + 1)//2, 1). Runtimes refuse a window that does not fit, so where the plain quotients
- * account for all the elements of the input, they are the sizes. */
+ * max((n + 1)//2, 1). If the plain quotients account for all the elements of the input, none
+ * is 0 unless that input is empty, which the result of a convolution is not along its window. */
 static void sharpen_target(const Rule *rule, Shape *shape)
 {
     Shape plain = *shape;

@@ -159,7 +159,7 @@ static const Command commands[] = {
             "By operator and by name prefix. Multiply-adds are those of convolutions, matrix "
             "products, attention and recurrent layers. A loop's body counts once, and both "
             "branches of an If count unless one is proven not to run.",
-        .example = "cost --dim batch=1 height=224 width=224",
+        .example = "cost --dim batch=1",
         .params = PARAMS({"NODES", PARAM_NODES, ARITY_ANY, .help = "by default, all"},
                          {"--dim", PARAM_PAIR, ARITY_SOME, "SYMBOL=N",
                           "count at these sizes; others count as 1"},

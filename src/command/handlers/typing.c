@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "command/bindings.h"
 #include "command/groups.h"
+#include "edit/branch.h"
 #include "edit/dynamic.h"
 #include "format/text.h"
 #include "graph/names.h"
@@ -23,7 +24,7 @@ static Status run_type(Call *call)
     type_write(&text, value_stored_type(value));
     call_summarize(call, "declared '%.*s' as %.*s", STR_ARG(value->name),
                    STR_ARG(buffer_str(&text)));
-    return STATUS_OK;
+    return edit_drop_failing_branches(call->edit);
 }
 
 /* A bare name means the operator of that name that the model uses, in whichever domain. */
@@ -80,7 +81,7 @@ static Status run_dim(Call *call)
     TRY(edit_fix_sizes(call->edit, sizes));
     call_summarize(call, "fixed %.*s",
                    STR_ARG(str_join(call->scratch, arg(call, "SYMBOL=N")->words, ", ")));
-    return STATUS_OK;
+    return edit_drop_failing_branches(call->edit);
 }
 
 static Status run_dynamic(Call *call)
@@ -121,7 +122,7 @@ static Status run_infer(Call *call)
     size_t count = 0;
     TRY(edit_store_facts(call->edit, &count));
     call_summarize(call, "stored the types of %s", call_count(call, count, "value"));
-    return STATUS_OK;
+    return edit_drop_failing_branches(call->edit);
 }
 
 static const Command commands[] = {
@@ -133,7 +134,7 @@ static const Command commands[] = {
             "An element type alone keeps the shape. A type that contradicts what follows from "
             "the inputs is refused. Setting an input's shape repairs nothing downstream: "
             "`dynamic` does.",
-        .example = "type image float[batch,3,32,32]",
+        .example = "type image float[1,3,64,64]",
         .params = PARAMS(
             {"VALUE", PARAM_VALUE},
             {"TYPE", PARAM_WORD, .help = "as in ONNX text: float[N,3], int64, float[?,8]"},
@@ -160,7 +161,7 @@ static const Command commands[] = {
         .kind = COMMAND_EDITS,
         .summary = "Fix symbolic sizes",
         .details = "Every stored type follows. `simplify` then folds what only computed sizes.",
-        .example = "dim batch=1 height=32 width=32",
+        .example = "dim batch=1",
         .params = PARAMS({"SYMBOL=N", PARAM_PAIR, ARITY_SOME}),
         .run = run_dim,
     },
@@ -169,12 +170,13 @@ static const Command commands[] = {
         .kind = COMMAND_EDITS,
         .summary = "Free axes of inputs, and repair the nodes that had their sizes baked in",
         .details =
-            "The targets of Reshape, Expand and Resize follow the freed size, and a constant "
+            "The targets of Reshape, Expand and Resize, and the count of a Loop over the axis, "
+            "follow the freed size, and a constant "
             "of batch 1 that is joined to the data is expanded. A node that still works at the "
             "old size only is named, and nothing changes. Where a size of 1 leaves open which "
             "axis of a target it went to, the usual layout is taken, so compare results at "
             "another size.",
-        .example = "dynamic image 0=N",
+        .example = "dynamic image 2=height 3=width",
         .params = PARAMS(
             {"INPUT", PARAM_VALUES, ARITY_SOME, .help = "all the inputs that share the axes"},
             {"AXIS=SYMBOL", PARAM_PAIR, ARITY_SOME, .help = "from 0, or from the end if negative"}),
