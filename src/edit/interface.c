@@ -50,17 +50,6 @@ static Status set_inputs(Edit *edit, Graph *graph, ValueList inputs)
     return graph_set_inputs(edit, graph, ports);
 }
 
-static bool type_admits(const Type *type, const Tensor *tensor)
-{
-    if (type->kind != TYPE_TENSOR || type->elem != tensor->elem ||
-        (type->rank >= 0 && (size_t)type->rank != tensor->dims.count))
-        return false;
-    for (int i = 0; i < type->rank; i++)
-        if (type->axes[i].kind == AXIS_SIZE && type->axes[i].size != tensor->dims.items[i])
-            return false;
-    return true;
-}
-
 Status edit_add_input(Edit *edit, Graph *graph, Str name, const Type *type)
 {
     Value *value = graph_find_value(graph, name);
@@ -72,12 +61,11 @@ Status edit_add_input(Edit *edit, Graph *graph, Str name, const Type *type)
         TRY(require_free_name(edit, graph, name));
         TRY(value_create(edit, graph, name, &value));
     }
-    if (type && value->initializer && !type_admits(type, value->initializer))
+    const Type *held = value->initializer ? tensor_type(edit->scratch, value->initializer) : NULL;
+    if (types_conflict(type, held))
         return FAIL(edit->job, STATUS_REFUSED,
                     "'%.*s' holds %s, which cannot be the default of %s; `cut --from` drops it",
-                    STR_ARG(name),
-                    phrase_type(edit, tensor_type(edit->scratch, value->initializer)),
-                    phrase_type(edit, type));
+                    STR_ARG(name), phrase_type(edit, held), phrase_type(edit, type));
     TRY(graph_get_inputs(edit, graph, &ports));
     TRY(PUSH(edit->scratch, &ports, (Port){value, graph->function ? NULL : declaration}));
     return graph_set_inputs(edit, graph, ports);
@@ -188,6 +176,21 @@ bool type_is_complete(const Type *type)
     if (!type || type->kind == TYPE_UNKNOWN)
         return false;
     return type->kind != TYPE_TENSOR || (type->elem != ELEM_UNDEFINED && type->rank >= 0);
+}
+
+bool types_conflict(const Type *a, const Type *b)
+{
+    if (!a || !b)
+        return false;
+    if (a->kind != b->kind || a->elem != b->elem)
+        return true;
+    if (a->kind != TYPE_TENSOR || a->rank < 0 || b->rank < 0)
+        return types_conflict(a->inner, b->inner);
+    for (int i = 0; a->rank == b->rank && i < a->rank; i++)
+        if (a->axes[i].kind == AXIS_SIZE && b->axes[i].kind == AXIS_SIZE &&
+            a->axes[i].size != b->axes[i].size)
+            return true;
+    return a->rank != b->rank;
 }
 
 Status interface_notice_untyped(Edit *edit)

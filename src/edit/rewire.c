@@ -3,6 +3,7 @@
 
 #include "edit/build.h"
 #include "edit/imports.h"
+#include "edit/interface.h"
 #include "edit/order.h"
 #include "edit/reach.h"
 #include "graph/names.h"
@@ -62,9 +63,24 @@ Status edit_split_definition(Edit *edit, Value *value, Str stem, Value **former)
     return edit_keep_opaque_type(edit, *former, value_output(value));
 }
 
+/* An output's own type must not conflict with what is stated about its new definition, unless that
+ * can be derived anyway: then the statement goes, and settling judges the output afresh. */
+static Status reconcile_types(Edit *edit, Output *output, Value *to)
+{
+    if (!output || !to->info || !to->info->type)
+        return STATUS_OK;
+    if (!node_is_opaque(to->producer) && !to->info->by_user)
+        return value_set_info(edit, to, NULL);
+    if (!types_conflict(output->declaration->type, to->info->type))
+        return STATUS_OK;
+    return output_set_declaration(
+        edit, output, declaration_new(edit->model, to->info->type, output->declaration));
+}
+
 /* Gives the undefined `from` the definition and the readers of `to`, which goes. */
 static Status take_over(Edit *edit, Value *from, Value *to)
 {
+    TRY(reconcile_types(edit, value_output(from), to));
     TRY(move_definition(edit, to, from));
     while (to->first_use)
         TRY(use_set(edit, to->first_use, from));
