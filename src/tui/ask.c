@@ -45,6 +45,7 @@ Status action_ask(Call *call)
     if (str_is(what, "rename-value") || (renames && !row->last))
         return ask_value_name(editor, spot_value(row->spot));
     if (!row->last && editor->selected_count == 0)
-        return FAIL(call->job, STATUS_REFUSED, "that needs the cursor on a node");
+        return FAIL(call->job, STATUS_REFUSED, "this is an %s; move the cursor to a node first",
+                    row->spot.kind == SPOT_INPUT ? "input" : "output");
     return ask_for_node(editor, what, row->last);
 }

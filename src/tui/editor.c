@@ -4,6 +4,9 @@
 #include "tui/actions.h"
 #include "tui/progress.h"
 
+/* From this many nodes on, an edit is shown first and checked while no key waits. */
+enum { MANY_NODES = 20000 };
+
 void editor_start(Editor *editor, Shell *shell)
 {
     editor->shell = shell;
@@ -23,8 +26,9 @@ void editor_free(Editor *editor)
     view_reset(&editor->pane, NULL);
     explorer_free(&editor->explorer);
     prompt_free(&editor->prompt);
-    Arena *arenas[] = {&editor->settings.arena, &editor->survey.arena, &editor->message.arena,
-                       &editor->search.arena, &editor->preview.arena};
+    survey_free(&editor->survey);
+    Arena *arenas[] = {&editor->settings.arena, &editor->message.arena, &editor->search.arena,
+                       &editor->preview.arena};
     for (size_t i = 0; i < COUNT_OF(arenas); i++)
         arena_free(arenas[i]);
     job_clear(&editor->job);
@@ -39,13 +43,35 @@ static void apply_settings(const Settings *settings)
     pen_use_theme(&settings->theme);
 }
 
-static void take_survey(Editor *editor)
+static void find_problems(Editor *editor)
 {
-    Status status = survey_take(&editor->survey, &editor->job, editor->document);
+    Survey *survey = &editor->survey;
+    bool had_marks = survey->worst.count > 0;
+    Status status = survey_find_problems(survey, &editor->job, editor->document);
+    if (status == STATUS_CANCELLED && editor->idle)
+        return;
+    survey->outdated = false;
+    survey->checked = status == STATUS_OK;
+    editor->views[0].stale |= had_marks || survey->worst.count > 0;
     if (status == STATUS_CANCELLED)
         editor_say(editor, ROLE_WARNING, "checking was cancelled; ':check' runs it again");
     else
         editor_report(editor, status);
+}
+
+static void take_survey(Editor *editor, bool model_changed)
+{
+    Survey *survey = &editor->survey;
+    const Document *document = editor->document;
+    bool can_wait = survey->checked && !editor->idle && !editor->tutor &&
+                    document->model->nodes_by_id.count >= MANY_NODES;
+    survey->outdated |= model_changed;
+    if (model_changed)
+        editor_report(editor, survey_find_edits(survey, document));
+    if (survey->outdated && !can_wait)
+        find_problems(editor);
+    else if (survey->checked) /* Even an edit that was refused or only tried unsettles them. */
+        editor_report(editor, facts_update(document->facts, &editor->job));
 }
 
 static void notice_changes(Editor *editor)
@@ -58,11 +84,7 @@ static void notice_changes(Editor *editor)
     progress_begin(editor);
     if (now.settings != old.settings)
         apply_settings(&editor->settings);
-    if (model_changed)
-        take_survey(editor);
-    else if (editor->survey
-                 .checked) /* An edit that was refused or only tried has unsettled them. */
-        editor_report(editor, facts_update(document->facts, &editor->job));
+    take_survey(editor, model_changed);
     if (model_changed || now.settings != old.settings || now.width != old.width)
         for (size_t i = 0; i < editor->depth; i++)
             editor->views[i].stale = true;

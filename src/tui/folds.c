@@ -15,7 +15,7 @@ bool prefix_next(Str name, Str *prefix)
     if (from >= name.size)
         return false;
     char separator = memchr(name.data, '/', name.size) ? '/' : '.';
-    const char *found = memchr(name.data + from, separator, name.size - from - 1);
+    const char *found = memchr(name.data + from, separator, name.size - from);
     if (found)
         *prefix = str_slice(name, 0, (size_t)(found - name.data) + 1);
     return found != NULL;

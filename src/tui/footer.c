@@ -1,6 +1,8 @@
 /* Draws messages, the state of the view, the key bar, the prompt and its completions. */
 #include "tui/footer.h"
 
+#include "graph/query.h"
+
 enum { GAP = 2, MOST_CHOICE_LINES = 8, MOST_MESSAGE_LINES = 20 };
 
 static const Hint preview_hints[] = {{"open", "Confirm"}, {"close", "Cancel"}, {0}};
@@ -76,6 +78,12 @@ static void draw_position(Editor *editor, Pen *pen)
     pen_write(pen, ROLE_MUTED, position);
 }
 
+static bool row_can_be_entered(const Row *row)
+{
+    return row && row->last && !row_is_fold(row) &&
+           (node_subgraph(row->last, 0) || node_function(row->last));
+}
+
 static void draw_state(Editor *editor, Pen *pen)
 {
     Arena *arena = &editor->job.scratch;
@@ -87,6 +95,10 @@ static void draw_state(Editor *editor, Pen *pen)
                   str_format(arena, "%.*s would go, marked -", STR_ARG(nodes)));
     } else if (editor->selected_count > 0) {
         pen_write(&left, ROLE_SELECTED, str_format(arena, "%zu selected", editor->selected_count));
+    } else if (editor_active_view(editor)->class == &graph_view &&
+               row_can_be_entered(explorer_row(editor))) {
+        pen_write(&left, ROLE_KEY, editor_key_for(editor, "open"));
+        pen_text(&left, ROLE_TEXT, " shows the nodes inside");
     } else if (editor->depth == 1) {
         pen_write(&left, ROLE_MUTED, symbols_legend(&editor->explorer.symbols, arena));
     }
@@ -173,6 +185,16 @@ static void draw_prompt(const Prompt *prompt, Pen *caret)
     pen_write(&pen, ROLE_TEXT, str_slice(text, point, text.size));
 }
 
+static void draw_answers(void)
+{
+    static const char *const answers[][2] = {{"y", " Yes  "}, {"n", " No  "}, {"Esc", " Not now"}};
+    Pen pen = pen_on_line(terminal_height() - 1);
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        pen_text(&pen, ROLE_KEY, answers[i][0]);
+        pen_text(&pen, ROLE_TEXT, answers[i][1]);
+    }
+}
+
 void footer_draw(Editor *editor, Pen *caret)
 {
     const Prompt *prompt = &editor->prompt;
@@ -181,7 +203,9 @@ void footer_draw(Editor *editor, Pen *caret)
         draw_choices(&prompt->completion, &editor->job.scratch);
     } else if (editor->message.text.size > 0) {
         status = draw_message(editor);
-        if (!editor->message.answer)
+        if (editor->message.answer)
+            *caret = (Pen){status.y, status.x + 1};
+        else
             draw_position(editor, &status);
     } else if (prompt->kind == PROMPT_COMMAND) {
         draw_usage(editor, &status);
@@ -191,7 +215,7 @@ void footer_draw(Editor *editor, Pen *caret)
     if (prompt->kind != PROMPT_CLOSED)
         draw_prompt(prompt, caret);
     else if (editor->message.answer)
-        *caret = (Pen){status.y, status.x + 1};
+        draw_answers();
     else
         draw_key_bar(editor);
 }

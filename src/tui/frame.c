@@ -35,7 +35,7 @@ static Str graph_location(Editor *editor, int width)
     Arena *arena = &editor->job.scratch;
     const Graph *graph = editor->explorer.graph;
     const Row *row = explorer_row(editor);
-    Str name = row && row->spot.node ? spot_name(row->spot) : STR("");
+    Str name = row && row->last ? outline_path(&editor->explorer.outline, row->last) : STR("");
     Str prefix = row && row_is_fold(row) ? row->prefix : prefix_shared(name, name);
     Buffer text = {.arena = arena};
     if (!graph_root(graph)->function)
@@ -77,19 +77,28 @@ static void draw_title(Editor *editor)
     pen_write(&pen, survey->error_count ? ROLE_ERROR : ROLE_TITLE, errors);
 }
 
+/* Beside the graph it names the key rather than a count, which each step would have to send. */
+static Str pane_remark(Editor *editor)
+{
+    const View *pane = &editor->pane;
+    Arena *arena = &editor->job.scratch;
+    size_t shown = pane->top + (size_t)pane->height;
+    if (editor_active_view(editor)->class == &graph_view && pane->count &&
+        !editor->preview.line.size)
+        return str_format(arena, " %s More ", editor_key_for(editor, "pane").data);
+    return pane->count > shown ? str_format(arena, " %zu more ", pane->count - shown) : STR("");
+}
+
 static void draw_pane(Editor *editor, int y, int height)
 {
     View *pane = &editor->pane;
     view_draw(editor, pane, y + 1, height, editor->pane_active);
-    size_t shown = pane->top + (size_t)height;
-    Str more = pane->count > shown
-                   ? str_format(&editor->job.scratch, " %zu more ", pane->count - shown)
-                   : STR("");
+    Str more = pane_remark(editor);
     Pen pen = pen_on_line(y);
     pen_text(&pen, ROLE_BORDER, pane->title.size ? "── " : "");
     pen_squeeze(&pen, editor->pane_active ? ROLE_HEADING : ROLE_TEXT, pane->title,
                 pen.end - pen.x - text_width(more) - 4);
-    pen_text(&pen, ROLE_BORDER, pane->title.size ? " " : "");
+    pen_text(&pen, ROLE_TEXT, pane->title.size ? " " : "");
     pen_fill(&pen, ROLE_BORDER, "─", pen.end - text_width(more) - 2);
     pen_write(&pen, ROLE_BORDER, more);
     pen_fill(&pen, ROLE_BORDER, "─", pen.end);
@@ -128,6 +137,10 @@ static void draw_body(Editor *editor)
         editor->pane.height = 0;
     }
     view_draw(editor, editor_front_view(editor), y, room, !editor->pane_active);
+    if (editor->depth == 1 && !explorer_row(editor)) {
+        Pen pen = pen_on_line(y);
+        pen_text(&pen, ROLE_MUTED, " This graph is empty. ':input add' and ':add' fill it.");
+    }
 }
 
 void frame_draw(Editor *editor)

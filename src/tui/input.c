@@ -20,6 +20,17 @@ static void answer_question(Editor *editor, Key key)
     run_catch_up(editor);
 }
 
+/* Someone who is asked for a name or a path may clear the whole line before typing it. */
+static Str answered_line(Editor *editor)
+{
+    const Prompt *prompt = &editor->prompt;
+    Str answer = str_trim(prompt->accepted);
+    if (prompt->question.size == 0 || answer.size == 0 || str_contains(answer, STR(" ")) ||
+        str_starts_with(prompt->question, answer) || shell_find_command(editor->shell, answer))
+        return prompt->accepted;
+    return str_format(&editor->job.scratch, "%s%.*s", prompt->question.data, STR_ARG(answer));
+}
+
 static void feed_prompt(Editor *editor, KeyEvent event)
 {
     Prompt *prompt = &editor->prompt;
@@ -34,7 +45,7 @@ static void feed_prompt(Editor *editor, KeyEvent event)
     } else {
         PromptResult result = prompt_feed(prompt, event);
         if (kind == PROMPT_COMMAND && result == PROMPT_ACCEPTED)
-            run_line(editor, prompt->accepted);
+            run_line(editor, answered_line(editor));
         /* Text that is pasted or typed ahead is searched for once, when it is all there. */
         else if (kind == PROMPT_SEARCH && (result != PROMPT_GOES_ON || !terminal_has_input()))
             editor_report(editor, search_follow_prompt(editor, result));

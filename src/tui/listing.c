@@ -19,11 +19,21 @@ Entry *listing_add(Listing *listing, const Cell *cells, size_t count)
     return &listing->entries.items[listing->entries.count - 1];
 }
 
-static void add_paragraph(Listing *listing, Role role, Str text)
+/* Where a line goes on once it is wrapped: under its first word, or its last column of a table. */
+static int hanging_indent(Str text, int most)
 {
     int indent = 0;
-    while ((size_t)indent < text.size && text.data[indent] == ' ' && indent < listing->width / 2)
-        indent++;
+    for (int at = 1; at < most && (size_t)at < text.size; at++) {
+        bool is_gap = text.data[at - 1] == ' ' && (at == 1 || text.data[at - 2] == ' ');
+        if (is_gap && text.data[at] != ' ')
+            indent = text_width(str_slice(text, 0, (size_t)at));
+    }
+    return min_int(indent, most);
+}
+
+static void add_paragraph(Listing *listing, Role role, Str text)
+{
+    int indent = hanging_indent(text, listing->width / 2);
     LISTING_ADD(listing, {text_wrap(&text, listing->width), role});
     while (text.size > 0) {
         Str line = text_wrap(&text, listing->width - indent);
@@ -93,7 +103,6 @@ void listing_finish(Listing *listing)
         int *widths = NEW_ARRAY(&listing->arena, int, count);
         if (!widths)
             return;
-
         for (; end < listing->entries.count && entries[end].count == count; end++) {
             entries[end].widths = listing->fixed_widths ? listing->fixed_widths : widths;
             for (size_t i = 0; i < count; i++)
@@ -112,6 +121,8 @@ void entry_draw(const Entry *entry, bool is_current, Pen *pen)
         Pen column = *pen;
         if (i + 1 < entry->count || cell.kind == CELL_NUMBER)
             column.end = min_int(pen->x + entry->widths[i], pen->end);
+        if (cell.kind == CELL_SHAPE)
+            column.end = min_int(max_int(column.end, pen->x + text_width(cell.text)), pen->end);
         if (cell.kind == CELL_NUMBER)
             pen_fill(&column, blank, " ", column.end - text_width(cell.text));
         if (cell.kind == CELL_NAME)

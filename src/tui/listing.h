@@ -9,6 +9,7 @@
 typedef enum {
     CELL_TEXT,   /* Loses its end. */
     CELL_NAME,   /* Loses its middle, and is the first to be squeezed. */
+    CELL_SHAPE,  /* Pushes the later cells aside. */
     CELL_NUMBER, /* Stands to the right. */
 } CellKind;
 

@@ -164,6 +164,9 @@ Status action_close(Call *call)
     } else if (editor->selected_count > 0 && !was_highlighted) {
         selection_clear(editor);
         editor_say(editor, ROLE_TEXT, "nothing is selected now");
+    } else if (!was_highlighted) {
+        editor_say(editor, ROLE_MUTED, "this is the main graph; %s quits",
+                   editor_key_for(editor, "quit").data);
     }
     return STATUS_OK;
 }
@@ -194,12 +197,12 @@ Status action_view(Call *call)
 static Str prefix_to_fold(const Outline *outline, size_t index)
 {
     const Row *rows = outline->rows.items;
-    Str name = spot_name(rows[index].spot), best = {0};
+    Str name = outline_path(outline, rows[index].spot.node), best = {0};
     for (size_t other = index ? index - 1 : 1; other <= index + 1 && other < outline->rows.count;
          other += 2) {
         Str shared = {0};
         for (Str prefix = {0}; rows[other].last && prefix_next(name, &prefix);)
-            if (str_starts_with(spot_name(rows[other].spot), prefix) &&
+            if (str_starts_with(outline_path(outline, rows[other].spot.node), prefix) &&
                 (!row_is_fold(&rows[index]) || prefix.size < rows[index].prefix.size))
                 shared = prefix;
         best = shared.size > best.size ? shared : best;

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { SECONDS_KEPT = 90 * 24 * 60 * 60 };
@@ -19,7 +18,6 @@ enum { SECONDS_KEPT = 90 * 24 * 60 * 60 };
 typedef struct {
     Job *job;
     Str folder, name_stem, model, identity;
-    struct timespec newest;
 } Hunt;
 
 uint64_t orphan_hash(Str path)
@@ -103,8 +101,8 @@ static void consider(Orphan *best, Hunt *hunt, const char *name)
                    S_ISREG(status.st_mode) &&
                    (flock(found.descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK);
     if (is_left && str_starts_with(str_from(name), hunt->name_stem) &&
-        is_later(status.st_mtim, hunt->newest) && read_log(&found, hunt)) {
-        hunt->newest = status.st_mtim;
+        is_later(status.st_mtim, best->written) && read_log(&found, hunt)) {
+        found.written = status.st_mtim;
         orphan_close(best, false);
         *best = found;
     } else {
@@ -141,7 +139,22 @@ static bool is_safe(const Shell *shell, WordList words)
     return false;
 }
 
-static Status replay_script(Shell *shell, Job *job, Str script)
+/* A log holds the names of the files that an edit read, and not what was in them. */
+static Status note_changed_files(Orphan *orphan, WordList words)
+{
+    struct stat status;
+    if (words.count == 0 || !str_is_one_of(words.items[0].text, "const graft merge rules"))
+        return STATUS_OK;
+    for (size_t i = 1; i < words.count; i++) {
+        Str path = str_copy(&orphan->arena, words.items[i].text);
+        if (path.size && stat(path.data, &status) == 0 && S_ISREG(status.st_mode) &&
+            is_later(status.st_mtim, orphan->written))
+            TRY(PUSH(&orphan->arena, &orphan->changed_files, path));
+    }
+    return STATUS_OK;
+}
+
+static Status replay_script(Orphan *orphan, Shell *shell, Job *job, Str script)
 {
     Lines lines = {.rest = script};
     Str line;
@@ -151,18 +164,19 @@ static Status replay_script(Shell *shell, Job *job, Str script)
         TRY(words_split(job, line, &words));
         if (!is_safe(shell, words))
             return FAIL(job, STATUS_REFUSED, "'%.*s' is no edit", STR_ARG(words.items[0].text));
+        TRY(note_changed_files(orphan, words));
         TRY(shell_run(shell, job, line, &outcome));
     }
     return STATUS_OK;
 }
 
-static Status replay_all(const Orphan *orphan, Shell *shell, Job *job)
+static Status replay_all(Orphan *orphan, Shell *shell, Job *job)
 {
     for (size_t i = 0; i < orphan->preamble.count + orphan->edits.count; i++) {
         size_t done = i < orphan->preamble.count ? 0 : i - orphan->preamble.count;
         Str script =
             i < orphan->preamble.count ? orphan->preamble.items[i] : orphan->edits.items[done];
-        Status status = replay_script(shell, job, script);
+        Status status = replay_script(orphan, shell, job, script);
         if (status != STATUS_OK) {
             job_add_context(job, "recovered %zu of the %zu edits in %s", done, orphan->edits.count,
                             orphan->path.data);
@@ -170,10 +184,13 @@ static Status replay_all(const Orphan *orphan, Shell *shell, Job *job)
         }
         job_clear(job);
     }
+    for (size_t i = 0; i < orphan->changed_files.count; i++)
+        job_notice(job, "%s has changed since an edit read it, so the result may differ",
+                   orphan->changed_files.items[i].data);
     return STATUS_OK;
 }
 
-Status orphan_replay(const Orphan *orphan, Shell *shell, Job *job)
+Status orphan_replay(Orphan *orphan, Shell *shell, Job *job)
 {
     Shell bare = {.document = shell->document};
     int here = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

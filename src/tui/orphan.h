@@ -4,6 +4,8 @@
 
 #include "command/shell.h"
 
+#include <time.h>
+
 #define RECOVERY_HEADER "onnxed-recovery 1"
 
 /* A log that an earlier editor left behind. It is locked while it is on offer. */
@@ -11,9 +13,11 @@ typedef struct {
     Arena arena;
     Str path; /* Empty if there is none. */
     int descriptor;
+    struct timespec written;
     Str folder; /* That relative paths in the edits start from. */
     StrList preamble;
-    StrList edits; /* Scripts. */
+    StrList edits;         /* Scripts. */
+    StrList changed_files; /* Those that a replay read, and that are newer than the log. */
 } Orphan;
 
 /* Of a model's path, for the names of its logs. It must never change. */
@@ -24,7 +28,7 @@ uint64_t orphan_hash(Str path);
 void orphan_find(Orphan *orphan, Job *job, Str stem, Str model, Str identity);
 
 /* Runs its edits. A log is data: a line that could run code or write a file is refused. */
-MUST_CHECK Status orphan_replay(const Orphan *orphan, Shell *shell, Job *job);
+MUST_CHECK Status orphan_replay(Orphan *orphan, Shell *shell, Job *job);
 void orphan_close(Orphan *orphan, bool remove);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "graph/query.h"
 #include "tui/lanes.h"
+#include "tui/modules.h"
 #include "tui/plumbing.h"
 
 #include <string.h>
@@ -15,9 +16,10 @@ typedef struct {
     Map prefix_counts; /* How many visible nodes have each prefix; only when all is folded. */
 } Outliner;
 
-static Str name_of(Node *node)
+Str outline_path(const Outline *outline, Node *node)
 {
-    return spot_name(spot_of_node(node));
+    Str module = outline->modules ? outline->modules[node->id] : STR("");
+    return module.size ? module : spot_name(spot_of_node(node));
 }
 
 static bool stands_out(const OutlineSpec *spec, Node *node)
@@ -56,13 +58,14 @@ static Status choose_nodes(Outliner *outliner)
     return STATUS_OK;
 }
 
-static Str find_shared_prefix(NodeList nodes)
+static Str find_shared_prefix(const Outline *outline, NodeList nodes)
 {
     Str shared = {0};
     bool first = true;
     for (size_t i = 0; i < nodes.count && (first || shared.size); i++) {
-        Str name = name_of(nodes.items[i]);
-        if (!memchr(name.data, '/', name.size) || (!first && str_starts_with(name, shared)))
+        Str name = outline_path(outline, nodes.items[i]);
+        if (name.size < 2 || !memchr(name.data, '/', name.size) ||
+            (!first && str_starts_with(name, shared)))
             continue;
         shared = prefix_shared(name, first ? name : shared);
         first = false;
@@ -73,7 +76,7 @@ static Str find_shared_prefix(NodeList nodes)
 static Status count_prefixes(Outliner *outliner)
 {
     for (size_t i = 0; i < outliner->visible.count; i++) {
-        Str name = name_of(outliner->visible.items[i]), prefix = {0};
+        Str name = outline_path(outliner->outline, outliner->visible.items[i]), prefix = {0};
         while (prefix_next(name, &prefix)) {
             size_t *count = map_get(&outliner->prefix_counts, prefix);
             if (!count) {
@@ -99,15 +102,17 @@ static bool is_closed(const Outliner *outliner, Str prefix)
 /* How many visible nodes from `start` on make one row. Sets the prefix of a fold. */
 static size_t measure_run(const Outliner *outliner, size_t start, Str *prefix)
 {
+    const Outline *outline = outliner->outline;
     NodeList nodes = outliner->visible;
-    Str name = name_of(nodes.items[start]);
     if (!folds_any(outliner->spec->folds))
         return 1;
+    Str name = outline_path(outline, nodes.items[start]);
     for (Str candidate = {0}; prefix_next(name, &candidate);) {
         if (!is_closed(outliner, candidate))
             continue;
         size_t end = start;
-        while (end < nodes.count && str_starts_with(name_of(nodes.items[end]), candidate) &&
+        while (end < nodes.count &&
+               str_starts_with(outline_path(outline, nodes.items[end]), candidate) &&
                !stands_out(outliner->spec, nodes.items[end]))
             end++;
         if (end - start < 2)
@@ -141,7 +146,7 @@ static Status add_node_rows(Outliner *outliner)
         outline->fold_count += row_is_fold(&row);
         TRY(add_row(outline, row));
         for (Node *node = row.spot.node; node != row.last->next; node = node->next) {
-            if (!row_is_fold(&row) || !str_starts_with(name_of(node), row.prefix) ||
+            if (!row_is_fold(&row) || !str_starts_with(outline_path(outline, node), row.prefix) ||
                 !is_in_focus(outliner->spec, node))
                 continue;
             assign_row(outline, spot_of_node(node));
@@ -220,7 +225,8 @@ static Status build(Outliner *outliner)
     NEED(outline->rows_by_key = NEW_ARRAY(&outline->arena, uint32_t, key_limit));
     outline->key_limit = key_limit;
     TRY(choose_nodes(outliner));
-    outline->shared_prefix = find_shared_prefix(outliner->visible);
+    TRY(modules_find(&outline->arena, spec->graph, &outline->modules));
+    outline->shared_prefix = find_shared_prefix(outline, outliner->visible);
     if (spec->folds->all)
         TRY(count_prefixes(outliner));
     TRY(add_rows(outliner));

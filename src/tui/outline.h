@@ -49,7 +49,8 @@ typedef struct {
     size_t key_limit;
     IdSet plumbing;    /* Node ids; empty outside the data view. */
     size_t shown;      /* Nodes with a row, or in a fold. */
-    Str shared_prefix; /* Of all names that have a slash. */
+    Str *modules;      /* By node id; may be NULL. */
+    Str shared_prefix; /* Of all paths that have a slash. */
     size_t fold_count;
     int lane_count;
 } Outline;
@@ -59,6 +60,9 @@ MUST_CHECK Status outline_build(Outline *outline, const OutlineSpec *spec);
 
 /* The row that shows a spot or holds it folded, or NO_ROW. */
 uint32_t outline_row_of(const Outline *outline, Spot spot);
+
+/* What a node of the graph is folded by: the prefixes of its module, or else those of its name. */
+Str outline_path(const Outline *outline, Node *node);
 
 static inline bool row_is_fold(const Row *row)
 {

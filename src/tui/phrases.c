@@ -39,7 +39,6 @@ static void write_element(Buffer *out, Element element)
                (integer >= INT64_MAX - 1 || integer <= -INT64_MAX)) {
         buffer_add_text(out, integer > 0 ? "max" : "min");
     } else {
-
         buffer_add_text(out, element.over > 1 ? "(" : "");
         dim_write(out, element.dim);
         if (element.over > 1)
@@ -261,6 +260,8 @@ Str phrase_operands(Phrasing phrasing, const Outline *outline, const Row *row)
     const Node *node = row_is_fold(row) ? NULL : row->spot.node;
     if (node)
         add_bodies(&text, node);
+    else if (row_is_fold(row))
+        buffer_format(&text, "%u nodes, folded", row->node_count);
     add_labels(&text, outline, row);
     if (node)
         add_node_operands(&text, phrasing, outline, node);

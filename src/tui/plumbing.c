@@ -20,7 +20,7 @@ static bool is_weight(const Value *value)
 
 static bool is_plumbing(const IdSet *plumbing, const Node *node)
 {
-    if (node_is(node, "Constant Shape Size"))
+    if (node->inputs.count < 2 && node_is(node, "Constant Shape Size"))
         return true;
     if (node->inputs.count == 0 || node_subgraph(node, 0))
         return false;

@@ -124,6 +124,7 @@ void prompt_open(Prompt *prompt, PromptKind kind, Str text, Str suggestion)
 {
     Prompt former = *prompt; /* The text may lie in its arena. */
     *prompt = (Prompt){kind, suggestion.size};
+    prompt->question = str_copy(&prompt->arena, text);
     open_prompt = prompt;
     if (rl_redisplay_function != draw_nothing)
         start_readline(prompt);

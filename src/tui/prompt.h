@@ -12,6 +12,7 @@ typedef enum { PROMPT_GOES_ON, PROMPT_ACCEPTED, PROMPT_CANCELLED } PromptResult;
 typedef struct {
     PromptKind kind;
     size_t suggested; /* Bytes at the end of the line that the first typed character replaces. */
+    Str question;     /* What it was filled in with, up to the suggestion. */
     Completion completion;
     Arena arena;
     Str accepted; /* Good until the prompt opens again. */

@@ -160,7 +160,8 @@ Status recovery_replay(Recovery *recovery, Shell *shell, Job *job)
 {
     Status status = orphan_replay(&recovery->orphan, shell, job);
     recovery_follow(recovery, job, shell->document);
-    orphan_close(&recovery->orphan, status == STATUS_OK && recovery->path.size > 0);
+    bool is_kept = recovery->path.size > 0 || !document_is_modified(shell->document);
+    orphan_close(&recovery->orphan, status == STATUS_OK && is_kept);
     return status;
 }
 

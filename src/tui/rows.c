@@ -15,6 +15,7 @@ enum {
     GAP = 2,
     LEAST_MIDDLE = 26, /* For the name and the operands together. */
     LEAST_NAME = 8,
+    PUSHED_NAME = 12, /* What a name keeps after an operator that is too long. */
     AMPLE_NAME = 36,
     LEAST_OPERANDS = 6,
     WORTH_SHORTENING = 8, /* What short symbols must save. */
@@ -62,10 +63,8 @@ static Texts texts_of(Editor *editor, const Row *row)
     Texts texts = {{row->spot.kind == SPOT_INPUT ? STR("input") : STR("output"),
                     name_of(outline, row), phrase_operands(phrasing, outline, row),
                     phrase_shape(phrasing, spot_value(last))}};
-    if (row_is_fold(row))
-        texts.parts[PART_OP] = str_format(arena, "▸ %u nodes", row->node_count);
-    else if (row->last)
-        texts.parts[PART_OP] = row->last->kind->op;
+    if (row->last)
+        texts.parts[PART_OP] = row_is_fold(row) ? STR("▸") : row->last->kind->op;
     if (row->last && row->last->outputs.count > 1)
         texts.parts[PART_SHAPE] = str_format(arena, "%.*s +%zu", STR_ARG(texts.parts[PART_SHAPE]),
                                              row->last->outputs.count - 1);
@@ -234,17 +233,23 @@ static void draw_texts(Editor *editor, size_t index, Role override, Pen *pen)
         min_int(operands_x + columns.operands, pen->end - text_width(texts.parts[PART_SHAPE]));
     pen_squeeze(pen, override ? override : operator_role(row), texts.parts[PART_OP],
                 (pen->end - pen->x) / 2);
-    if (name_x <= pen->x) {
+    if (row_is_fold(
+            row)) { /* Its name starts in the operator's column, and its size comes whole. */
+        name_x = pen->x + 1;
+        size_t needed = text_find(texts.parts[PART_OPERANDS], STR("folded")) + sizeof "folded";
+        operands_x = max_int(min_int(operands_x, shape_x - (int)needed), name_x + LEAST_NAME);
+    } else if (name_x <= pen->x) {
         name_x = pen->x + 1;
         operands_x = max_int(
-            operands_x, name_x + min_int(LEAST_NAME, text_width(texts.parts[PART_NAME])) + GAP);
+            operands_x, name_x + min_int(PUSHED_NAME, text_width(texts.parts[PART_NAME])) + GAP);
     }
     shape_x = max_int(shape_x, min_int(name_x + LEAST_NAME, pen->end - columns.shape));
 
     int name_end = min_int(operands_x - GAP, shape_x - 1);
+    Str name = shortened_name(editor, index, texts, name_end - name_x);
     pen_fill(pen, blank, " ", name_x);
-    pen_squeeze(pen, override, shortened_name(editor, index, texts, name_end - name_x),
-                name_end - name_x);
+    pen_squeeze(pen, override, name,
+                (texts.parts[PART_OPERANDS].size ? name_end : shape_x - GAP) - name_x);
     pen_fill(pen, blank, " ", name_end);
     Pen operands = {pen->y, operands_x, shape_x - 1, pen->match};
     if (operands.end - operands.x >=

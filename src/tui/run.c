@@ -48,7 +48,8 @@ static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
     else if (editor_front_view(editor)->class == &pager_view && outcome->edited)
         editor_close_view(editor);
     for (size_t i = 0; !is_long && i < page.lines.count; i++)
-        editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(page.lines.items[i].text));
+        if (!str_equal(page.lines.items[i].text, outcome->summary))
+            editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(page.lines.items[i].text));
     if (editor->message.text.size == 0 && (outcome->edited || !is_long))
         editor_say(editor, ROLE_TEXT, "done");
     if (outcome->edited)

@@ -113,6 +113,7 @@ static Status apply_bind(Settings *settings, Job *job, WordList words)
         return FAIL(job, STATUS_USAGE,
                     "'%.*s' is no key; use one character, or a name such as Enter, Ctrl-R or F5",
                     STR_ARG(words.items[0].text));
+    str_skip(&words.items[1].text, ":"); /* As the help writes it. */
     binding.line = bound_line(&job->scratch, words_after(words, 1));
     TRY(check_command(settings, job, binding.line));
     return store_binding(settings, binding);

@@ -36,14 +36,15 @@ static size_t mark_at(const Model *model, size_t position)
     return position ? history_entry(model, position - 1)->end : 0;
 }
 
-static Status find_edits(Survey *survey, const Document *document)
+Status survey_find_edits(Survey *survey, const Document *document)
 {
     const Model *model = document->model;
     size_t now = history_position(model), saved = history_count(model);
     while (saved > 0 && history_entry(model, saved - 1)->serial != document->saved_serial)
         saved--;
     size_t from = saved < now ? saved : now, to = saved < now ? now : saved;
-    survey->unsaved_edits = to - from;
+    arena_free(&survey->edit_arena);
+    survey->edited = (IdSet){.arena = &survey->edit_arena};
     for (size_t mark = mark_at(model, from); mark < mark_at(model, to); mark++)
         TRY(mark_change(survey, journal_change(model, mark)));
     return STATUS_OK;
@@ -58,29 +59,30 @@ static Status note_problem(Survey *survey, const void *subject, Problem *problem
     return pointer_map_put(&survey->worst, subject, problem);
 }
 
-static Status find_problems(Survey *survey, Job *job, Document *document)
+Status survey_find_problems(Survey *survey, Job *job, Document *document)
 {
+    Arena *arena = &survey->problem_arena;
     ProblemList found = {0};
     TRY(check_model(job, document->model, document->facts, &found));
-    Problem *problems = COPY_ARRAY(&survey->arena, found.items, found.count);
+    arena_free(arena);
+    survey->worst = (PointerMap){.arena = arena};
+    survey->problems = (ProblemList){0};
+    survey->error_count = problems_count(found, SEVERITY_ERROR);
+    Problem *problems = COPY_ARRAY(arena, found.items, found.count);
     NEED(problems);
     for (size_t i = 0; i < found.count; i++) {
-        problems[i].message = str_copy(&survey->arena, problems[i].message);
+        problems[i].message = str_copy(arena, problems[i].message);
         TRY(note_problem(survey, problems[i].node, &problems[i]));
         TRY(note_problem(survey, problems[i].value, &problems[i]));
     }
     survey->problems = (ProblemList){problems, found.count, 0};
-    survey->error_count = problems_count(found, SEVERITY_ERROR);
-    survey->checked = true;
     return STATUS_OK;
 }
 
-Status survey_take(Survey *survey, Job *job, Document *document)
+void survey_free(Survey *survey)
 {
-    arena_free(&survey->arena);
-    *survey = (Survey){.worst = {.arena = &survey->arena}, .edited = {.arena = &survey->arena}};
-    TRY(find_edits(survey, document));
-    return find_problems(survey, job, document);
+    arena_free(&survey->problem_arena);
+    arena_free(&survey->edit_arena);
 }
 
 const Problem *survey_problem(const Survey *survey, Spot spot)

@@ -8,17 +8,19 @@
 
 /* A zeroed one is empty. */
 typedef struct {
-    Arena arena;
-    bool checked; /* False if the check was cancelled or failed. */
+    Arena problem_arena, edit_arena;
+    bool checked;  /* False if the check was cancelled or failed. */
+    bool outdated; /* The problems are those of an earlier state. */
     ProblemList problems;
     size_t error_count;
     PointerMap worst; /* From a node or value to its gravest problem. */
     IdSet edited;     /* Spot keys. */
-    size_t unsaved_edits;
 } Survey;
 
-/* Brings the document's shapes up to date too. */
-MUST_CHECK Status survey_take(Survey *survey, Job *job, Document *document);
+MUST_CHECK Status survey_find_edits(Survey *survey, const Document *document);
+/* Brings the document's shapes up to date too. If it is cancelled, the former problems stay. */
+MUST_CHECK Status survey_find_problems(Survey *survey, Job *job, Document *document);
+void survey_free(Survey *survey);
 
 const Problem *survey_problem(const Survey *survey, Spot spot); /* NULL if there is none. */
 bool survey_is_edited(const Survey *survey, Spot spot);

@@ -53,7 +53,7 @@ static Status prepare(Editor *editor, TuiOptions options)
     return terminal_start(job);
 }
 
-static void finish_pane(Editor *editor)
+static void use_idle_time(Editor *editor)
 {
     editor->idle = editor->pane.stale = true;
     editor_refresh(editor);
@@ -70,8 +70,8 @@ static void run_loop(Editor *editor)
         /* Keys that are typed ahead need no frame each, which is what keeps a slow link usable. */
         if (!terminal_has_input())
             frame_draw(editor);
-        if (editor->pane.unfinished && !terminal_has_input())
-            finish_pane(editor);
+        if ((editor->pane.unfinished || editor->survey.outdated) && !terminal_has_input())
+            use_idle_time(editor);
         job_clear(&editor->job);
         if (!terminal_read(&event))
             return;

@@ -1,7 +1,7 @@
 /* Scrolls, searches and draws any view. Only the rows on the screen are ever touched. */
 #include "tui/editor.h"
 
-enum { SCROLL_MARGIN = 3, LISTING_GUTTER = 2 };
+enum { SCROLL_MARGIN = 3, LISTING_GUTTER = 1 };
 
 void view_reset(View *view, const ViewClass *class)
 {

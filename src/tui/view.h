@@ -54,6 +54,7 @@ struct View {
 
 extern const ViewClass graph_view, detail_view, picker_view, pager_view, keys_view, summary_view,
     weights_view, history_view, problems_view;
+extern const Hint reading_hints[]; /* For a view that is only text. */
 
 /* Frees what it held. A NULL class leaves it unused. */
 void view_reset(View *view, const ViewClass *class);

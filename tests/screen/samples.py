@@ -9,7 +9,7 @@ from typing import Any
 
 import onnx
 
-from harness import write_model
+from harness import parse, write_model
 from terminal import Terminal
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17, "local" : 1, "vendor" : 1]>\n'
@@ -83,12 +83,44 @@ unknown (float[n,3] x) => (int64[?,2] y)
 }
 """
 
+LONG_TEXTS = """
+long (float[10,20,30,40,50,60,70,80,90,10] x) => (float y)
+{
+    [a_name_that_needs_the_room] a = Relu(x)
+    [sum] b = ReduceSum <keepdims = 0> (a)
+    [c] c = Neg(b)  [d] d = Neg(c)  [e] e = Neg(d)  [f] f = Neg(e)  [g] g = Neg(f)  [h] h = Neg(g)
+    [i] i = Neg(h)  [j] j = Neg(i)  [k] k = Neg(j)  [y] y = Neg(k)
+}
+"""
+
 
 def chain(length: int) -> str:
     """A run of Relu nodes, with one edge from the first to the last."""
     nodes = "".join(f"[n{i}] v{i} = Relu(v{i - 1})\n" for i in range(1, length))
     last = f"[last] y = Add(v{length - 1}, v1)"
     return f"chain (float[3] v0) => (float[3] y) {{ {nodes} {last} }}"
+
+
+def blocks(told_by: str) -> onnx.ModelProto:
+    """Two layers with flat node names, whose modules show in the "namespace" or the "weights"."""
+    nodes = "".join(
+        f"""[node_mul_{i}] a{i} = Mul(v{i}, w{i})  [node_relu_{i}] b{i} = Relu(a{i})
+            [node_add_{i}] v{i + 1} = Add(b{i}, c{i})"""
+        for i in range(2)
+    )
+    weights = ", ".join(f"float[2] {name} = {{1, 2}}" for name in ("w0", "c0", "w1", "c1"))
+    model = parse(f"{HEADER} g (float[2] v0) => (float[2] v2) <{weights}> {{ {nodes} }}")
+    for index, node in enumerate(model.graph.node):
+        layer = f"net.layers.{index // 3}"
+        if node.op_type == "Relu":
+            continue  # As for a node that an optimizer made.
+        if told_by == "namespace":
+            steps = f": Wrapper/net: Net/{layer}: Block/{node.name}: aten.op.default"
+            node.metadata_props.add(key="namespace", value=steps)
+        else:
+            (tensor,) = (t for t in model.graph.initializer if t.name == node.input[1])
+            tensor.name = node.input[1] = f"{layer}.{'weight' if index % 3 == 0 else 'bias'}"
+    return model
 
 
 def write(folder: Path, model: str | onnx.ModelProto) -> str:

@@ -3,8 +3,17 @@
 import onnx
 import pytest
 
-from harness import assert_close, every_value, execute, operators, opsets, random_feeds, validate
-from samples import BROKEN, NESTED, NETWORK, cursor_row, editing, play
+from harness import (
+    assert_close,
+    call,
+    every_value,
+    execute,
+    operators,
+    opsets,
+    random_feeds,
+    validate,
+)
+from samples import BROKEN, NESTED, NETWORK, UNKNOWN, chain, cursor_row, editing, play
 from terminal import eventually
 
 
@@ -208,3 +217,46 @@ def test_the_prompt_edits_and_remembers(tmp_path):
     with editing(tmp_path) as terminal:
         play(terminal, "=:; <Up>; <Up>; <Enter>")
         assert saved(terminal, tmp_path).graph.input[0].name == "写真"
+
+
+def test_a_word_on_a_cleared_prompt_still_answers_it(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, "r; <C-u>; photo; <Enter>; s; <C-u>; out.onnx; <Enter>; r; <C-u>; undo")
+        terminal.press("Enter")
+        terminal.expect("image", "edit 0")
+    assert onnx.load(tmp_path / "out.onnx").graph.input[0].name == "photo"
+
+
+def test_keys_that_cannot_act_say_the_way_out(tmp_path):
+    with editing(tmp_path) as terminal:
+        terminal.press("D")
+        terminal.expect("this is an input")
+        terminal.press("C-c")
+        terminal.expect("q quits")
+
+
+def test_answers_are_said_once_and_wrapped_once(tmp_path):
+    with editing(tmp_path, UNKNOWN) as terminal:
+        terminal.enter(":doctor --only unsorted")
+        assert terminal.expect("0 warnings").count("0 warnings") == 1
+        terminal.enter(":explain unsorted")
+        screen = terminal.expect("Repair in the graph")
+        for line in call("-c", "explain unsorted").stdout.splitlines()[:6]:
+            assert line in screen
+
+
+def test_a_wrapped_table_keeps_its_columns(tmp_path):
+    with editing(tmp_path, size=(50, 24)) as terminal:
+        terminal.enter(":help")
+        lines = terminal.expect("Inspect").splitlines()
+    at = next(index for index, line in enumerate(lines) if line.startswith("   check "))
+    column = lines[at].index(lines[at].split()[1])
+    assert lines[at + 1].index(lines[at + 1].split()[0]) == column
+
+
+def test_the_problems_of_a_large_model_follow_its_edits(tmp_path):
+    with editing(tmp_path, chain(20_000)) as terminal:
+        play(terminal, "j; :optype . Nothing")
+        terminal.expect("1 error", ">! ")
+        terminal.press("u")
+        terminal.expect("0 errors", absent=(">! ",))

@@ -3,10 +3,12 @@
 import os
 import signal
 
+import numpy as np
 import onnx
 import pytest
 
-from samples import NETWORK, play, write
+from harness import write_model
+from samples import BROKEN, HEADER, NETWORK, UNKNOWN, play, write
 from terminal import Terminal
 
 
@@ -134,7 +136,13 @@ def test_two_editors_keep_apart(folder):
     assert recover(folder, "Recover 1").graph.input[0].name == "first"
 
 
-@pytest.mark.parametrize("line", ["save planted", 'reduce --check "touch planted"', "w planted"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("save planted", "w planted", 'reduce --check "touch planted"', "run --save planted"),
+        *("history --script planted", "tensor wq --save planted", "preview save"),
+    ],
+)
 def test_a_log_can_only_edit(line, folder):
     work(folder, ":rename value image photo")
     (log,) = logs(folder)
@@ -151,3 +159,48 @@ def test_editing_goes_on_without_a_place_for_the_log(folder):
     with Terminal(folder, "m.onnx") as terminal:
         play(terminal, ":rename value image photo")
         terminal.expect("cannot be logged", "[+]")
+
+
+@pytest.mark.parametrize(
+    ("model", "lines"),
+    [
+        (BROKEN, ["doctor --fix"]),
+        (NETWORK, ["merge other.onnx --connect result=p", "graft op:LeakyRelu other.onnx"]),
+        (NETWORK, ["const wq --file w.npy", "select op:MatMul", "domain % vendor"]),
+        pytest.param(UNKNOWN, ["probe where --apply"], marks=pytest.mark.runtime),
+        pytest.param(NETWORK, ["reduce --check 'touch ran && false'"], marks=pytest.mark.runtime),
+    ],
+    ids=["doctor", "merge", "const", "probe", "reduce"],
+)
+def test_edits_that_read_files_or_run_code_come_back_as_plain_edits(model, lines, folder):
+    write(folder, model)
+    write_model(folder, HEADER + "g (float[] p) => (float[] q) { q = Neg(p) }", "other.onnx")
+    np.save(folder / "w.npy", np.eye(2, dtype=np.float32))
+    with Terminal(folder, "m.onnx") as terminal:
+        play(terminal, "; ".join(f":{line}" for line in lines))
+        play(terminal, ":save wanted.onnx --force; :meta last=edit")
+        terminal.expect(":meta last=edit", "Help")
+    assert (folder / "wanted.onnx").read_bytes() != (folder / "m.onnx").read_bytes()
+    (folder / "ran").unlink(missing_ok=True)
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Recover")
+        play(terminal, "y; u; :save back.onnx --force")
+        terminal.expect("saved back.onnx")
+    assert (folder / "back.onnx").read_bytes() == (folder / "wanted.onnx").read_bytes()
+    assert not (folder / "ran").exists()
+
+
+def test_a_file_that_changed_after_an_edit_read_it_is_named(folder):
+    np.save(folder / "w.npy", np.eye(2, dtype=np.float32))
+    work(folder, ":const wq --file w.npy")
+    os.utime(folder / "w.npy", (0, logs(folder)[0].stat().st_mtime + 1))
+    with Terminal(folder, "m.onnx") as terminal:
+        terminal.expect("Recover 1")
+        terminal.press("y")
+        terminal.expect("w.npy has changed", "edit 1")
+
+
+def test_a_log_of_edits_that_changed_nothing_is_offered_once(folder):
+    work(folder, ":doctor --fix")
+    recover(folder, "Recover 1")
+    assert logs(folder) == []

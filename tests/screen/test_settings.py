@@ -6,7 +6,7 @@ from terminal import Terminal
 
 
 def test_keys_follow_the_bindings_in_the_bar_and_the_help(tmp_path):
-    write_rc(tmp_path, "bind u ''\nbind U undo\nbind F5 cut --to features\nset data-view off\n")
+    write_rc(tmp_path, "bind u ''\nbind U :undo\nbind F5 cut --to features\nset data-view off\n")
     with editing(tmp_path) as terminal:
         terminal.expect("U Undo", "all nodes", absent=("u Undo",))
         play(terminal, "<F5>; u")

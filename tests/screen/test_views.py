@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from samples import BROKEN, NESTED, NETWORK, UNKNOWN, chain, editing, play
+from samples import BROKEN, LONG_TEXTS, NESTED, NETWORK, UNKNOWN, blocks, chain, editing, play
 from terminal import eventually
 
 SCREENS = Path(__file__).parent / "screens"
@@ -24,6 +24,10 @@ CASES = {
     "revealed-by-search": (NETWORK, "/target", {}),
     "folded": (NETWORK, "Z", {}),
     "fold-opened": (NETWORK, "Z; /attn; Z; Z; G; kk; z", {}),
+    "folded-by-namespace": (blocks("namespace"), "Z; j", {}),
+    "folded-by-weights": (blocks("weights"), "jj; z", {}),
+    "empty": ("nothing () => () {}", "", {}),
+    "long-texts": (LONG_TEXTS, "j", {}),
     "focus": (NETWORK, "/attn/q; f", {}),
     "far-edge": (chain(60), "G", {}),
     "selection": (NETWORK, "j; <Space>; jj; v; jj", {}),
@@ -31,6 +35,7 @@ CASES = {
     "detail": (NETWORK, "jj; <Tab>; j", {}),
     "picker": (NETWORK, "/tokens/Transpose; l", {}),
     "completion": (NETWORK, "=:nodes /attn/; <Tab>", {}),
+    "holder": (NESTED, "/choice", {}),
     "subgraphs": (NESTED, "/choice; <Enter>", {}),
     "subgraph": (NESTED, "/choice; <Enter>; j; <Enter>", {}),
     "function": (NESTED, "/call; <Enter>; j", {}),
@@ -42,6 +47,7 @@ CASES = {
     "history": (NETWORK, f"{EDITS}; H", {}),
     "keys": (NETWORK, "?", {"size": (80, 66)}),
     "pager": (NETWORK, ":values op:MatMul", {}),
+    "question": (NETWORK, ":sort; q", {"size": (40, 10)}),
     "too-small": (NETWORK, "", {"resize": (20, 5)}),
 }
 

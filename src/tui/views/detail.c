@@ -7,7 +7,7 @@
 #include "shape/why.h"
 #include "tui/plumbing.h"
 
-enum { LABEL_WIDTH = 9, OUTPUT_SUFFIX = sizeof "_output_0", LEAST_TYPE = 14, NOTE_WIDTH = 25 };
+enum { LABEL_WIDTH = 9, OUTPUT_SUFFIX = sizeof "_output_0", LEAST_TYPE = 14, NOTE_WIDTH = 27 };
 enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
 
 typedef struct {
@@ -63,7 +63,7 @@ static Entry *add_line(const Detail *detail, Str label, Str text, Str type, Str 
     return LISTING_ADD(
         detail->listing, {label},
         {detail->editor->pane_active ? text : without_prefix(detail, text), ROLE_TEXT, CELL_NAME},
-        {type}, {note});
+        {type, ROLE_TEXT, CELL_SHAPE}, {note});
 }
 
 /* "0 X" or "→ Y", without a formal name that would not fit. */
@@ -147,7 +147,6 @@ static void add_attributes(const Detail *detail, const Node *node, const Schema 
 
 static void add_identity(const Detail *detail, const Node *node)
 {
-
     Str none = STR(""), domain = node->kind->domain;
     make_editable(detail, add_line(detail, STR("name"), node->name, none, none),
                   STR("rename node ."), node->name);
@@ -216,8 +215,12 @@ static void add_reason(const Detail *detail, const Value *value)
         return;
     Explanation why = why_unknown(detail->phrasing.facts, detail->arena, value);
     size_t first = detail->listing->entries.count;
-    listing_add_prose(detail->listing, ROLE_UNKNOWN,
-                      str_format(detail->arena, "? %.*s", STR_ARG(why.reason)));
+    Str reason = str_format(detail->arena, "? %.*s", STR_ARG(why.reason));
+    /* It holds for all that follows its cause, and must not crowd out the inputs of each. */
+    if (detail->editor->pane_active || why.node == value->producer)
+        listing_add_prose(detail->listing, ROLE_UNKNOWN, reason);
+    else
+        LISTING_ADD(detail->listing, {reason, ROLE_UNKNOWN});
     if (why.fix.size > 0 && detail->editor->pane_active)
         LISTING_ADD(detail->listing,
                     {str_format(detail->arena, ":%.*s", STR_ARG(why.fix)), ROLE_KEY});
@@ -237,7 +240,7 @@ static void hold_columns_still(Detail *detail)
     detail->name_width =
         min_int(room - type, detail->editor->explorer.columns.name + OUTPUT_SUFFIX);
     int widths[] = {detail->label_width, detail->name_width, type, NOTE_WIDTH};
-    if (!detail->editor->pane_active && room > 0)
+    if (!detail->editor->pane_active && room >= 2 * LEAST_TYPE)
         detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
 }
 

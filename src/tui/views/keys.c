@@ -59,10 +59,4 @@ static Status build(Editor *editor, View *view)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"close", "Back"},
-                             {"move page-down", "More"},
-                             {"search", "Search"},
-                             {"prompt", "Command"},
-                             {0}};
-
-const ViewClass keys_view = {"keys", hints, false, build};
+const ViewClass keys_view = {"keys", reading_hints, false, build};

@@ -15,10 +15,10 @@ static Status open_nothing(Editor *editor, View *view)
     return STATUS_OK;
 }
 
-static const Hint hints[] = {{"close", "Back"},
-                             {"move page-down", "More"},
-                             {"search", "Search"},
-                             {"prompt", "Command"},
-                             {0}};
+const Hint reading_hints[] = {{"close", "Back"},
+                              {"move page-down", "More"},
+                              {"search", "Search"},
+                              {"prompt", "Command"},
+                              {0}};
 
-const ViewClass pager_view = {"pager", hints, false, build, .open = open_nothing};
+const ViewClass pager_view = {"pager", reading_hints, false, build, .open = open_nothing};
