@@ -1,9 +1,9 @@
 /* Finds the nodes whose inferred shapes fail at some size at which the model may run.
  *
- * A size that a Reshape computes may turn out to be 0, and then it copies the input's axis. To stay
- * readable, facts take such a size as written. The model nearly always fails there, but where it
- * can run, nothing that follows it may be rewritten by its shape. The search tries one small size
- * at a time, so it does not cover two independent sizes that are 0 at once. */
+ * A size that a Reshape computes may turn out to be 0, and then it copies the input's axis, or -1.
+ * To stay readable, facts take such a size as written. The model nearly always fails there, but
+ * where it can run, nothing that follows it may be rewritten by its shape. The search tries one
+ * small size at a time, so it does not cover two independent sizes that are 0 at once. */
 #include "rewrite/simplify/pass.h"
 
 #include "edit/typing.h"
@@ -47,6 +47,13 @@ static bool may_run(Trial *trial)
         return !dim_is(count, 0);
     Dim given = size_in(trial, shape_product(&trial->input, 0, trial->input.rank));
     return dim_equal(count, given) != TRUTH_NO;
+}
+
+static bool means_another_size(Trial *trial, int axis)
+{
+    Dim size = size_in(trial, trial->target.dims[axis]);
+    return dim_is(size, -1) || (dim_is(size, 0) && axis < trial->input.rank &&
+                                size_is_positive(size_in(trial, trial->input.dims[axis])));
 }
 
 static Status find_mismatch(Pass *pass, bool *found)
@@ -110,8 +117,7 @@ static Status try_leaf(Pass *pass, Trial *trial, int axis, bool *copies)
     for (trial->small = 0; trial->small <= SMALL_SIZE_LIMIT && !*copies; trial->small++) {
         for (trial->other = 1; trial->other <= OTHER_SIZE_LIMIT && !*copies; trial->other++) {
             bool fails = true;
-            if (dim_is(size_in(trial, trial->target.dims[axis]), 0) &&
-                size_is_positive(size_in(trial, trial->input.dims[axis])) && may_run(trial))
+            if (means_another_size(trial, axis) && may_run(trial))
                 TRY(model_fails(pass, trial, &fails));
             *copies = !fails;
         }
@@ -128,11 +134,12 @@ static Status try_sizes(Pass *pass, const Node *node, const Fact *target, bool *
         return STATUS_OK;
     for (int axis = 0; axis < output.rank; axis++)
         trial.target.dims[axis] = pass_dim(pass, target->elements[axis].dim);
-    for (int axis = 0; axis < output.rank && axis < trial.input.rank; axis++) {
+    for (int axis = 0; axis < output.rank; axis++) {
         Dim size = trial.target.dims[axis];
         DimList leaves = {0};
-        if (!dim_identical(size, output.dims[axis]) ||
-            dim_identical(size, trial.input.dims[axis]) || size_is_positive(size))
+        bool copies_itself = axis < trial.input.rank && dim_identical(size, trial.input.dims[axis]);
+        if (!dim_identical(size, output.dims[axis]) || copies_itself ||
+            dim_bounds(size).low >= (axis < trial.input.rank ? 1 : 0))
             continue;
         TRY(dim_collect_leaves(pass->arena, size, &leaves));
         for (size_t i = 0; i < leaves.count && !*copies; i++) {
@@ -187,8 +194,9 @@ static Status doubt_dependants(Pass *pass, const Node *node, NodeList *pending)
     return STATUS_OK;
 }
 
-Status find_doubted_nodes(Pass *pass, NodeList nodes)
+Status find_doubted_nodes(Pass *pass)
 {
+    NodeList nodes = pass_has_any(pass, "Reshape") ? pass->survey.nodes : (NodeList){0};
     NodeList sources = {0}, pending = {0};
     pass->doubted = (IdSet){.arena = pass->edit->scratch};
     for (size_t i = 0; i < nodes.count; i++) {

@@ -16,14 +16,6 @@ static const NodeRewrite *const rewrite_lists[] = {
 
 typedef LIST(const NodeRewrite *) RewriteList;
 
-static Status collect_nodes(Pass *pass, NodeList *nodes)
-{
-    *nodes = (NodeList){0};
-    EACH_MODEL_NODE (node, pass->edit->model)
-        TRY(PUSH(pass->arena, nodes, node));
-    return STATUS_OK;
-}
-
 static Status find_rewrites(Pass *pass, PointerMap *known, const Node *node, RewriteList **found)
 {
     *found = pointer_map_get(known, node->kind);
@@ -78,14 +70,19 @@ static Status rewrite_nodes(Pass *pass, NodeList nodes)
 }
 
 /* Functions have no initializers, and under IR 3 each would have to be an input. */
-static Status make_initializers(Pass *pass, NodeList nodes)
+static Status make_initializers(Pass *pass)
 {
     Edit *edit = pass->edit;
+    NodeList nodes = {0};
+    EACH_MODEL_NODE (node, edit->model) {
+        if (!node->inputs.count)
+            TRY(PUSH(pass->arena, &nodes, node));
+    }
     for (size_t i = 0; i < nodes.count && edit->model->header->ir_version >= 4; i++) {
         Node *node = nodes.items[i];
         Value *value = node_output(node, 0);
-        if (node->inputs.count || !value_is_constant(value) || !value->first_use ||
-            graph_root(node->graph)->function || value_output(value))
+        if (!value_is_constant(value) || !value->first_use || graph_root(node->graph)->function ||
+            value_output(value))
             continue;
         const Tensor *tensor = value_constant(edit->arena, value);
         NEED(tensor);
@@ -113,8 +110,9 @@ static Status rebuild_sizes(Pass *pass, NodeList nodes)
 static Status apply_rules(Pass *pass, NodeList nodes)
 {
     IdSet spared = {.arena = pass->arena};
-    TRY(find_oscillator_feeders(pass, nodes, &spared));
-    for (size_t i = 0; i < nodes.count; i++) {
+    if (pass_has_any(pass, "CumSum"))
+        TRY(find_amplified_nodes(pass, nodes, &spared));
+    for (size_t i = 0; pass->doubted.word_count && i < nodes.count; i++) {
         if (id_set_has(&pass->doubted, nodes.items[i]->id))
             TRY(id_set_add(&spared, nodes.items[i]->id));
     }
@@ -123,11 +121,8 @@ static Status apply_rules(Pass *pass, NodeList nodes)
 
 static Status sweep(Pass *pass, Status (*visit)(Pass *pass, NodeList nodes))
 {
-    NodeList nodes;
-    TRY(facts_update(pass->facts, pass->edit->job));
-    TRY(collect_nodes(pass, &nodes));
-    TRY(find_doubted_nodes(pass, nodes));
-    TRY(visit(pass, nodes));
+    TRY(pass_survey(pass));
+    TRY(visit(pass, pass->survey.nodes));
     NEED(!pass->arena->failed);
     arena_reset(pass->arena);
     return STATUS_OK;
@@ -139,7 +134,9 @@ static Status tidy(Pass *pass)
     TRY(sweep(pass, rewrite_nodes));
     TRY(sweep(pass, merge_duplicate_constants));
     TRY(sweep(pass, merge_duplicate_nodes));
-    TRY(edit_prune(pass->edit, &pruned));
+    if (pass->pruned_at != edit_mark(pass->edit))
+        TRY(edit_prune(pass->edit, &pruned));
+    pass->pruned_at = edit_mark(pass->edit);
     pass->changes += pruned.nodes;
     return STATUS_OK;
 }
@@ -152,23 +149,21 @@ static Status run_round(Pass *pass)
     TRY(tidy(pass));
     if (!pass->changes)
         TRY(sweep(pass, apply_rules));
-    if (!pass->changes)
+    if (!pass->changes && pass_has_any(pass, "Shape Size"))
         TRY(sweep(pass, rebuild_sizes));
-    if (!pass->changes)
+    if (!pass->changes && pass_has_any(pass, "Split"))
         TRY(sweep(pass, reshape_before_splits));
     return STATUS_OK;
 }
 
 static Status run_rounds(Pass *pass)
 {
-    NodeList nodes;
     TRY(edit_sort(pass->edit, NULL));
     TRY(edit_prune(pass->edit, NULL));
-    TRY(collect_nodes(pass, &nodes));
-    TRY(make_initializers(pass, nodes));
-    TRY(facts_update(pass->facts, pass->edit->job));
-    TRY(collect_nodes(pass, &nodes));
-    TRY(pass_find_minimums(pass, nodes));
+    TRY(make_initializers(pass));
+    pass->pruned_at = edit_mark(pass->edit);
+    TRY(pass_survey(pass));
+    TRY(pass_find_minimums(pass));
     for (size_t round = 0; round < ROUND_LIMIT; round++) {
         TRY(run_round(pass));
         if (!pass->changes)
@@ -184,11 +179,13 @@ Status simplify_model(Edit *edit, RuleSet *rules)
     Arena arena = {0};
     RuleSet *shipped = rules ? NULL : rules_new();
     NEED(rules || shipped);
-    Pass pass = {edit, edit->facts, rules ? rules : shipped, &arena,
-                 .failures.arena = edit->scratch};
+    Pass pass = {edit, edit->facts, rules ? rules : shipped, &arena};
+    pass.minimums = pass.shifted = (PointerMap){.arena = edit->scratch};
+    pass.verdicts = pass.failures = (Map){.arena = edit->scratch};
     Status status = run_rounds(&pass);
     if (shipped)
         rules_free(shipped);
+    arena_free(&pass.survey.arena);
     arena_free(&arena);
     return status;
 }

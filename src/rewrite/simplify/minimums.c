@@ -70,6 +70,8 @@ static Status require_positive_beside_open_axis(Pass *pass, const Node *reshape)
 static Status require_of_each(Pass *pass, const char *op,
                               Status (*require)(Pass *pass, const Node *node))
 {
+    if (!pass_has_any(pass, op))
+        return STATUS_OK;
     EACH_NODE (node, pass->edit->model->main) {
         if (node_is(node, op) && !node_is_dead(node))
             TRY(require(pass, node));
@@ -79,12 +81,12 @@ static Status require_of_each(Pass *pass, const char *op,
     return STATUS_OK;
 }
 
-Status pass_find_minimums(Pass *pass, NodeList nodes)
+Status pass_find_minimums(Pass *pass)
 {
-    pass->minimums = (PointerMap){.arena = pass->edit->scratch};
     TRY(require_of_each(pass, "Conv", require_room_for_kernel));
-    TRY(find_doubted_nodes(pass, nodes));
-    return require_of_each(pass, "Reshape", require_positive_beside_open_axis);
+    TRY(find_doubted_nodes(pass));
+    TRY(require_of_each(pass, "Reshape", require_positive_beside_open_axis));
+    return find_doubted_nodes(pass);
 }
 
 static Dim count_from_minimum(void *user, Dim leaf)

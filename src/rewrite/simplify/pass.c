@@ -5,6 +5,35 @@
 
 enum { FILL_BLOCK = 256 };
 
+Status pass_survey(Pass *pass)
+{
+    Survey *survey = &pass->survey;
+    TRY(facts_update(pass->facts, pass->edit->job));
+    if (survey->nodes.count && survey->mark == edit_mark(pass->edit))
+        return STATUS_OK;
+    arena_reset(&survey->arena);
+    survey->nodes = survey->kinds = (NodeList){0};
+    survey->mark = edit_mark(pass->edit);
+    PointerMap met = {.arena = &survey->arena};
+    EACH_MODEL_NODE (node, pass->edit->model) {
+        TRY(PUSH(&survey->arena, &survey->nodes, node));
+        if (pointer_map_has(&met, node->kind))
+            continue;
+        TRY(pointer_map_put(&met, node->kind, NULL));
+        TRY(PUSH(&survey->arena, &survey->kinds, node));
+    }
+    return find_doubted_nodes(pass);
+}
+
+bool pass_has_any(const Pass *pass, const char *ops)
+{
+    for (size_t i = 0; i < pass->survey.kinds.count; i++) {
+        if (node_is(pass->survey.kinds.items[i], ops))
+            return true;
+    }
+    return false;
+}
+
 const Fact *pass_fact(const Pass *pass, const Value *value)
 {
     const Node *source = value && value->input && value->graph ? value->graph->owner : NULL;

@@ -14,12 +14,22 @@
 
 #define RESHAPING "Reshape Flatten Squeeze Unsqueeze"
 
+/* What a walk over the model finds. Sweeps share it until one of them changes something. */
+typedef struct {
+    Arena arena;
+    size_t mark; /* The edit's, when it was taken. */
+    NodeList nodes;
+    NodeList kinds; /* One node of each operator. */
+} Survey;
+
 typedef struct {
     Edit *edit;
     Facts *facts;
     RuleSet *rules;
     Arena *arena; /* Emptied after each sweep. */
     size_t changes;
+    size_t pruned_at; /* The edit's mark when no node was dead. */
+    Survey survey;
     PointerMap minimums; /* From a leaf to the least size at which the model can run. */
     PointerMap shifted;  /* From a DimExpr to what pass_dim() gives for it. */
     IdSet doubted;       /* The nodes whose outputs may not have their inferred shapes. */
@@ -28,7 +38,12 @@ typedef struct {
 } Pass;
 
 /* They live in the job's scratch. */
-MUST_CHECK Status pass_find_minimums(Pass *pass, NodeList nodes);
+MUST_CHECK Status pass_find_minimums(Pass *pass);
+
+/* Brings the facts, the survey and the doubted nodes up to date. */
+MUST_CHECK Status pass_survey(Pass *pass);
+/* Whether the survey met one of `ops`, so that a search for them is worth a walk. */
+bool pass_has_any(const Pass *pass, const char *ops);
 
 /* What is known of a value, or nothing if it follows from a doubted node. */
 const Fact *pass_fact(const Pass *pass, const Value *value);
@@ -76,8 +91,8 @@ extern const NodeRewrite rewrites_noops[], rewrites_reshapes[], rewrites_chains[
 MUST_CHECK Status merge_duplicate_constants(Pass *pass, NodeList nodes);
 MUST_CHECK Status merge_duplicate_nodes(Pass *pass, NodeList nodes);
 MUST_CHECK Status reshape_before_splits(Pass *pass, NodeList nodes);
-MUST_CHECK Status find_doubted_nodes(Pass *pass, NodeList nodes);
-MUST_CHECK Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders);
+MUST_CHECK Status find_doubted_nodes(Pass *pass);
+MUST_CHECK Status find_amplified_nodes(Pass *pass, NodeList nodes, IdSet *amplified);
 MUST_CHECK Status rebuild_size_arithmetic(Pass *pass, Graph *graph);
 
 /* For a node whose output holds the elements of `source` in their order: replaces it by a Squeeze,

@@ -97,6 +97,9 @@ static bool can_stay_computed(const Reshaping *reshaping, int axis, const Shape 
 static bool plan_target(const Reshaping *reshaping, const Shape *source, Shape *target)
 {
     int open = -1;
+    /* A new -1 must not cost the model its readable shapes, as it would if nothing cancelled. */
+    bool cancels = dim_identical(shape_product(source, 0, source->rank),
+                                 shape_product(&reshaping->output, 0, reshaping->output.rank));
     *target = reshaping->output;
     for (int axis = 0; axis < target->rank; axis++) {
         Dim size = target->dims[axis];
@@ -106,7 +109,8 @@ static bool plan_target(const Reshaping *reshaping, const Shape *source, Shape *
             target->dims[axis] = dim_of(0);
         else if (dim_is_constant(size))
             return false;
-        else if (can_be_open(reshaping, axis) && (open < 0 || open != reshaping->open))
+        else if ((cancels || axis == reshaping->open) && can_be_open(reshaping, axis) &&
+                 (open < 0 || open != reshaping->open))
             open = axis;
     }
     for (int axis = 0; axis < target->rank; axis++) {

@@ -60,13 +60,37 @@ static bool derives_from(Rule *rule, Dim size, const Fact *input)
     return true;
 }
 
-/* A computed size that turns out to be 0 copies the input's axis, as a literal 0 does. One that
- * comes from the input's own sizes is 0 only where the input is empty, and is taken as written. */
+static bool holds_quotient(Dim size)
+{
+    Dim a, b;
+    DimOperation operation = dim_split(size, &a, &b);
+    return operation == DIM_DIVIDE ||
+           (operation != DIM_WHOLE && (holds_quotient(a) || holds_quotient(b)));
+}
+
+static Dim count_from_one(void *user, Dim leaf)
+{
+    (void)user;
+    return dim_add(leaf, dim_of(1));
+}
+
+/* Whether it is 0 only where the input is empty, or too small to be divided as the model means. */
+static bool is_zero_only_if_degenerate(Rule *rule, Dim size)
+{
+    const Fact *input = rule_input(rule, 0);
+    return derives_from(rule, size, input) &&
+           (dim_less(dim_of(0), dim_substitute(size, count_from_one, NULL)) == TRUTH_YES ||
+            holds_quotient(size) || !dim_is_exact(fact_size(input)) ||
+            dim_is(dim_mod(fact_size(input), size), 0));
+}
+
+/* A computed size that turns out to be 0 copies the input's axis, as a literal 0 does. Where that
+ * takes a degenerate input, the size is taken as written, to keep it readable. */
 static Dim computed_size(Rule *rule, Dim size, int axis)
 {
     const Fact *input = rule_input(rule, 0);
     if (axis >= input->rank || dim_identical(size, input->dims[axis]) ||
-        dim_less(dim_of(0), size) == TRUTH_YES || derives_from(rule, size, input))
+        dim_less(dim_of(0), size) == TRUTH_YES || is_zero_only_if_degenerate(rule, size))
         return size;
     Dim is_zero = dim_sub(dim_of(1), one_if_positive(size));
     return dim_add(size, dim_mul(is_zero, input->dims[axis]));
@@ -118,12 +142,14 @@ static int resolve_target(Rule *rule, Shape *target)
     return open;
 }
 
-/* The one size that is not known, if the others are positive so that the count decides it. */
+/* The one size that is not known, or that may be -1, if the others are positive so that the count
+ * decides it. */
 static int sole_unknown_axis(const Shape *target)
 {
     int found = -1;
     for (int axis = 0; axis < target->rank; axis++) {
-        if (found < 0 && dim_is_unknown(target->dims[axis]))
+        if (found < 0 && !dim_is_constant(target->dims[axis]) &&
+            dim_bounds(target->dims[axis]).low < 0)
             found = axis;
         else if (dim_less(dim_of(0), target->dims[axis]) != TRUTH_YES)
             return -1;

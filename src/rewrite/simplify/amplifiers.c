@@ -1,5 +1,10 @@
-/* Finds the nodes that feed an oscillator: the sine of a running sum, as vocoders have. It turns a
- * difference in the last digit into another waveform, so nothing before it may be fused. */
+/* Finds the nodes whose rounding errors the model amplifies without bound, so that none is fused.
+ *
+ * A fusion changes the last digit of a result. A sine turns the relative error of its argument into
+ * an absolute one, times the argument's size, and a running sum grows with the input's length: so
+ * the sine of a running sum, as in any oscillator, has no bound on its error. That is the only
+ * amplifier recognised. A Floor, ArgMax or quantiser can also flip on the last digit, but only for
+ * the rare values at a threshold, where runtimes already differ among themselves. */
 #include "rewrite/simplify/pass.h"
 
 static bool carries_reals(const Pass *pass, const Value *value)
@@ -28,7 +33,7 @@ static Status mark_producers(Pass *pass, const Node *node, IdSet *marked)
     return STATUS_OK;
 }
 
-Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders)
+Status find_amplified_nodes(Pass *pass, NodeList nodes, IdSet *amplified)
 {
     IdSet summed = {.arena = pass->arena};
     for (size_t i = 0; i < nodes.count; i++) {
@@ -36,13 +41,13 @@ Status find_oscillator_feeders(Pass *pass, NodeList nodes, IdSet *feeders)
         bool follows_sum = reads_marked(pass, node, &summed);
         /* A sine is bounded, so what follows it is an ordinary signal again. */
         if (follows_sum && node_is(node, "Sin Cos"))
-            TRY(id_set_add(feeders, node->id));
+            TRY(id_set_add(amplified, node->id));
         else if (follows_sum || node_is(node, "CumSum"))
             TRY(id_set_add(&summed, node->id));
     }
     for (size_t i = nodes.count; i-- > 0;) {
-        if (id_set_has(feeders, nodes.items[i]->id))
-            TRY(mark_producers(pass, nodes.items[i], feeders));
+        if (id_set_has(amplified, nodes.items[i]->id))
+            TRY(mark_producers(pass, nodes.items[i], amplified));
     }
     return STATUS_OK;
 }
