@@ -95,8 +95,8 @@ STANDARD = [
     case("a difference that is 0 copies", "float[A,B] x", "int64[1] m = {-1}",
          "a = Shape<end = 1>(x) b = Shape<start = 1>(x) d = Sub(a, b) e = Abs(d)"
          " t = Concat<axis = 0>(e, m) y = Reshape(x, t)", (1, 2, 3)),
-    case("a computed -1", "float[A] z", "int64[1] one = {1}, int64[1] two = {2}",
-         f"{SIZE} d = Sub(s, two) t = Concat<axis = 0>(one, d) y = Reshape(z, t)"),
+    case("a computed -1", "float[A] z, float[B] x", "int64[1] one = {1}, int64[1] two = {2}",
+         f"{SIZE} d = Sub(s, two) t = Concat<axis = 0>(one, d) y = Reshape(x, t)"),
     case("truncating division", "float[A] z", "int64[1] k = {3}, int64[1] two = {2}",
          f"{SIZE} d = Sub(s, k) h = Div(d, two) t = Add(h, two) y = ConstantOfShape(t)"),
     case("sizes through floats", "float[A] z", "float[1] k = {4}",

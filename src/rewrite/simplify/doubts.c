@@ -22,6 +22,12 @@ static Dim bind_leaf(void *user, Dim leaf)
     return dim_of(dim_identical(leaf, trial->leaf) ? trial->small : trial->other);
 }
 
+static Dim bound_leaf_below(void *user, Dim leaf)
+{
+    const Trial *trial = user;
+    return dim_add(leaf, dim_of(dim_identical(leaf, trial->leaf) ? trial->small : 1));
+}
+
 static Dim size_in(Trial *trial, Dim size)
 {
     return dim_substitute(size, bind_leaf, trial);
@@ -115,6 +121,8 @@ static Status model_fails(Pass *pass, const Trial *trial, bool *fails)
 static Status try_leaf(Pass *pass, Trial *trial, int axis, bool *copies)
 {
     for (trial->small = 0; trial->small <= SMALL_SIZE_LIMIT && !*copies; trial->small++) {
+        if (size_is_positive(dim_substitute(trial->target.dims[axis], bound_leaf_below, trial)))
+            break;
         for (trial->other = 1; trial->other <= OTHER_SIZE_LIMIT && !*copies; trial->other++) {
             bool fails = true;
             if (means_another_size(trial, axis) && may_run(trial))
