@@ -85,7 +85,7 @@ static Str pane_remark(Editor *editor)
     size_t shown = pane->top + (size_t)pane->height;
     if (editor_active_view(editor)->class == &graph_view && pane->count &&
         !editor->preview.line.size)
-        return str_format(arena, " %s More ", editor_key_for(editor, "pane").data);
+        return str_format(arena, " %s Details ", editor_key_for(editor, "pane").data);
     return pane->count > shown ? str_format(arena, " %zu more ", pane->count - shown) : STR("");
 }
 

@@ -5,6 +5,7 @@
 #include "graph/query.h"
 #include "schema/schema.h"
 #include "tui/plumbing.h"
+#include "tui/text.h"
 
 /* More than this is never looked at, so a node with thousands of inputs draws as fast as any. */
 enum { ITEM_LIMIT = 16, BRIEF_TEXT = 200, LISTED_INTEGERS = 8, LISTED_FLOATS = 4 };
@@ -78,7 +79,7 @@ static void write_item(Buffer *out, const Attribute *attribute, size_t index, bo
         buffer_add(out, str_slice(attribute->strings[index], 0, brief ? BRIEF_TEXT : SIZE_MAX));
         break;
     case ATTR_GRAPH:
-        buffer_format(out, "%zu nodes", attribute->graphs[index]->node_count);
+        buffer_add(out, text_plural(out->arena, attribute->graphs[index]->node_count, "node"));
         break;
     case ATTR_TENSOR:
     case ATTR_SPARSE_TENSOR:

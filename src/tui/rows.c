@@ -111,7 +111,7 @@ static Columns fit(const Sample *sample, int room)
     int middle = room - columns.op - columns.shape;
     int for_operands = min_int(usual.operands + GAP, middle / 2);
     for_operands =
-        max_int(for_operands, min_int(wanted.operands, middle - min_int(usual.name, AMPLE_NAME)));
+        max_int(for_operands, min_int(wanted.operands, middle - min_int(wanted.name, AMPLE_NAME)));
     columns.name = min_int(wanted.name, middle - min_int(for_operands, wanted.operands));
     columns.operands = min_int(wanted.operands, middle - columns.name);
     return columns;

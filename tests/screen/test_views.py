@@ -36,6 +36,7 @@ CASES = {
     "picker": (NETWORK, "/tokens/Transpose; l", {}),
     "completion": (NETWORK, "=:nodes /attn/; <Tab>", {}),
     "holder": (NESTED, "/choice", {}),
+    "holder-detail": (NESTED, "/choice; <Tab>", {}),
     "subgraphs": (NESTED, "/choice; <Enter>", {}),
     "subgraph": (NESTED, "/choice; <Enter>; j; <Enter>", {}),
     "function": (NESTED, "/call; <Enter>; j", {}),
