@@ -33,4 +33,4 @@ fuzzer:
 fuzz-%:
 	FUZZ_TARGET=$* $(FUZZ_BUILD)/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=16384 \
 	    -timeout=20 -verbosity=0 -print_final_stats=1 -artifact_prefix=tests/fuzz/findings/$*- \
-	    $(FUZZ_FLAGS) $(FUZZ_BUILD)/corpus/$*
+	    -dict=$(FUZZ_BUILD)/corpus/words $(FUZZ_FLAGS) $(FUZZ_BUILD)/corpus/$*

@@ -61,6 +61,7 @@ def from_operator_tests() -> Seeds:
                 model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
             del model.graph.input[:]
             yield "model", model.SerializeToString()
+            yield "text", onnx.printer.to_text(model)
             yield "commands", f"opset 13\nsimplify\n\f{onnx.printer.to_text(model)}"
 
 
@@ -108,6 +109,16 @@ def from_encodings() -> Seeds:
         yield "model", model.SerializeToString()
 
 
+def words() -> list[str]:
+    """Operators, types, commands, options and the numbers at which arithmetic goes wrong."""
+    found = {schema.name for schema in onnx.defs.get_all_schemas()}
+    found |= {name.lower() for name in set(onnx.TensorProto.DataType.keys())}
+    found |= {str(number) for bits in (0, 31, 32, 62, 63) for number in (2**bits - 1, -(2**bits))}
+    for path in ROOT.glob("src/command/handlers/*.c"):
+        found |= set(re.findall(r'(?:\.name = |\{)"([a-z-]+)"', path.read_text()))
+    return sorted(found | {"nan", "inf", "op:", "re:", "glob:", "out:", "fn:", "[]", "[?]", "[0]"})
+
+
 def main() -> None:
     for source in (from_cases, from_operator_tests, from_sources, from_arrays, from_encodings):
         for target, seed in source():
@@ -116,6 +127,7 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             if len(data) <= SIZE_LIMIT:
                 (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+    (Path(sys.argv[1]) / "words").write_text("".join(f'"{word}"\n' for word in words()))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ static void fuzz_text(Job *job, Str input)
     else if (text_parse_tensor(job, &job->scratch, text, &tensor) == STATUS_OK)
         measure(job, tensor);
     else if (text_parse_signature(job, &job->scratch, text, &signature) != STATUS_OK)
-        open_and_run(job, input, STR("print\ncheck"));
+        fuzz_model(job, input);
 }
 
 /* The other inputs may end with a form feed and the model to use. */
