@@ -195,7 +195,7 @@ static Status compare_strings(Job *job, Arena *arena, const Tensor *a, const Ten
     StrList second;
     TRY(payload_strings(job, arena, a, &first));
     TRY(payload_strings(job, arena, b, &second));
-    for (size_t i = 0; *equal && i < first.count; i++)
+    for (size_t i = 0; *equal && i < first.count && i < second.count; i++)
         *equal = str_equal(first.items[i], second.items[i]);
     return STATUS_OK;
 }
