@@ -67,7 +67,9 @@ static Status open_hidden(NewFile *file)
 
 static Status open_stream(NewFile *file)
 {
-    file->descriptor = open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
+    int shared = path_descriptor(file->path);
+    file->descriptor = shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, 0)
+                                   : open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
     file->open = file->descriptor >= 0;
     return file->open ? STATUS_OK : fail_with(file, errno);
 }
@@ -89,8 +91,8 @@ Status new_file_open(Job *job, const char *path, NewFile *file)
     bool exists = !stat(path, &old);
     if (!exists && (errno == ENAMETOOLONG || !*path))
         return fail_with(file, errno);
-    /* /dev/stdout may lead to a file that is open but has no name to replace. */
-    if (exists && (!S_ISREG(old.st_mode) || !old.st_nlink))
+    /* A link may lead to a file that is open but has no name to replace. */
+    if (path_descriptor(path) >= 0 || (exists && (!S_ISREG(old.st_mode) || !old.st_nlink)))
         return open_stream(file);
     struct stat entry;
     if (exists && !lstat(path, &entry) && S_ISREG(entry.st_mode) && access(path, W_OK))

@@ -19,7 +19,7 @@ typedef struct {
 } NewFile;
 
 /* Follow with new_file_close(), whatever happens. A link at `path` is replaced, not followed. A
- * device or pipe is written directly. */
+ * device, pipe or open descriptor is written directly. */
 MUST_CHECK Status new_file_open(Job *job, const char *path, NewFile *file);
 MUST_CHECK Status new_file_write(NewFile *file, const void *bytes, size_t size);
 /* Waits until the disk has all of it. */
@@ -46,6 +46,8 @@ const char *path_resolve(Job *job, const char *path); /* Absolute, without links
 const char *path_within(Job *job, const char *folder, const char *path);
 /* The file that writing to `path` should replace: a link's target, unless a cache owns that. */
 const char *path_for_writing(Job *job, const char *path);
+/* The open descriptor that /dev/stdout, /dev/fd/3 and the like stand for, or -1. */
+int path_descriptor(const char *path);
 /* Whether both exist and are one file. */
 bool path_same_file(const char *a, const char *b);
 bool path_exists(const char *path); /* A dangling link does not. */

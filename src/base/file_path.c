@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *checked(Job *job, Str path)
 {
@@ -57,6 +58,17 @@ const char *path_within(Job *job, const char *folder, const char *path)
     return inside && rest.size ? rest.data : path;
 }
 
+int path_descriptor(const char *path)
+{
+    Str name = str_from(path);
+    if (str_is_one_of(name, "/dev/stdout /dev/stderr"))
+        return str_is(name, "/dev/stdout") ? STDOUT_FILENO : STDERR_FILENO;
+    int64_t number;
+    bool numbered = (str_skip(&name, "/dev/fd/") || str_skip(&name, "/proc/self/fd/")) &&
+                    str_to_int(name, &number);
+    return numbered && number >= 0 && number <= INT_MAX ? (int)number : -1;
+}
+
 /* The Hugging Face cache names a blob by its contents, and several models may link to it. */
 static bool is_cache_blob(const char *resolved)
 {
@@ -67,7 +79,7 @@ static bool is_cache_blob(const char *resolved)
 const char *path_for_writing(Job *job, const char *path)
 {
     struct stat entry;
-    if (lstat(path, &entry) || !S_ISLNK(entry.st_mode))
+    if (path_descriptor(path) >= 0 || lstat(path, &entry) || !S_ISLNK(entry.st_mode))
         return path;
     const char *target = path_resolve(job, path);
     if (job->scratch.failed)

@@ -217,7 +217,8 @@ static Status write_model(Saver *saver)
 static Status write_pair(Saver *saver)
 {
     struct stat status;
-    if (!stat(saver->path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+    if (path_descriptor(saver->path) >= 0 ||
+        (!stat(saver->path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return FAIL(saver->job, STATUS_REFUSED,
                     "%s is not a file that a data file can lie beside; use --inline", saver->path);
     Image data = saver->data.image;
@@ -334,6 +335,31 @@ static Status locate_target(Saver *saver)
     return STATUS_OK;
 }
 
+/* A placement that was asked for holds for later saves to the same path. */
+static Status save_binary_as_before(Saver *saver)
+{
+    Storage *storage = saver->model->storage;
+    const char *folder = path_resolve(saver->job, saver->folder);
+    if (!storage || !folder)
+        return save_binary(saver);
+    Str key = str_from(path_join(saver->job, folder, str_from(path_name(saver->path))));
+    SaveOptions *before = map_get(&storage->placements, key);
+    storage->arena.failed = false;
+    if (!before) {
+        NEED(key.size && (before = NEW(&storage->arena, SaveOptions)));
+        TRY(map_put(&storage->placements, str_copy(&storage->arena, key), before));
+    }
+    SaveOptions *options = &saver->options;
+    if (options->data_file)
+        options->data_file = str_copy(&storage->arena, str_from(options->data_file)).data;
+    else if (options->weights == WEIGHTS_KEEP)
+        *options = *before;
+    NEED(!storage->arena.failed);
+    TRY(save_binary(saver));
+    *before = *options;
+    return STATUS_OK;
+}
+
 static Status save(Saver *saver)
 {
     const Storage *storage = saver->storage;
@@ -346,7 +372,7 @@ static Status save(Saver *saver)
     if (source && !saver->in_place)
         return FAIL(saver->job, STATUS_REFUSED, "%s holds the weights of %s; save to another name",
                     saver->path, storage->model.label);
-    return as_text ? save_text(saver) : save_binary(saver);
+    return as_text ? save_text(saver) : save_binary_as_before(saver);
 }
 
 Status model_save(Job *job, const Model *model, const char *path, SaveOptions options,

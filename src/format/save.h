@@ -6,7 +6,9 @@
 #include "graph/model.h"
 
 typedef enum {
-    WEIGHTS_KEEP, /* Each stays as it is, unless the model would reach 2 GiB. */
+    /* As in the last save to the same path. Without one, each stays as it is, unless the model
+       would reach 2 GiB. */
+    WEIGHTS_KEEP,
     WEIGHTS_EXTERNAL,
     WEIGHTS_INLINE,
 } WeightPlacement;

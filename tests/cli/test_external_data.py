@@ -336,3 +336,21 @@ def test_a_model_of_2_gib_goes_external_in_little_memory(tmp_path):
         assert execute(out, {"i": np.int64([-1])})["y"].tobytes() == b"b"
     finally:
         shutil.rmtree(tmp_path)
+
+
+def test_a_placement_holds_for_later_saves_to_the_same_path(source, tmp_path):
+    ask(source, "save --inline", "meta a=b", "save", f"save {tmp_path}/out.onnx")
+    assert not any(entries(source)) and all(entries(tmp_path / "out.onnx"))
+    ask(source, "save --data-file d.bin", "meta a=c", "save")
+    assert {entry["location"] for entry in entries(source)} == {"d.bin"}
+    assert_computes(source)
+
+
+def test_a_descriptor_is_written_to_and_not_replaced(source, tmp_path):
+    with open(tmp_path / "log", "wb", buffering=0) as log:
+        log.write(b"before\n")
+        commands = ("meta a=b", f"history --script /dev/fd/{log.fileno()}")
+        ask(source, *commands, pass_fds=[log.fileno()])
+        log.write(b"after\n")
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert [lines[0], *lines[-2:]] == ["before", "meta a=b", "after"]
