@@ -7,6 +7,7 @@
 #include "command/shell.h"
 #include "format/load.h"
 #include "format/save.h"
+#include "rewrite/rules.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -91,7 +92,7 @@ static const char model_text[] =
     "  [first] a = Add(x, u)  [second] b = Mul(a, w)  [act] d = LeakyRelu <alpha = 0.5> (b)\n"
     "  [same] e = Identity(d)  [call] f = local.Twice(e)  [flat] h = Reshape(f, s)\n"
     "  [choose] y = If (c) <then_branch = t () => (float[600] p) { [inner] p = Neg(h) },\n"
-    "                       else_branch = e () => (float[600] q) { q = Abs(h) }>\n"
+    "                       else_branch = e () => (float[600] q) { r = Abs(h)  q = Abs(r) }>\n"
     "}\n"
     "<domain: \"local\", opset_import: [\"\" : 17]>\n"
     "Twice (v) => (z) { z = Add(v, v) }\n";
@@ -125,12 +126,20 @@ static const char *const edits[] = {
     "simplify",
     "opset 21",
     "precision float16",
+    "rewrite drop-repeated",
+    "type x float[2,300]",
+    "input add extra int64[N]",
+    "ir 9",
+    "lower act",
+    "doctor --fix",
+    "signature custom.Op '(float[n]) => (float[n])'",
 };
 
 static Job job;     /* For the calls that are made to fail. */
 static Job checker; /* For those that look at the result. */
 static char folder[] = "/tmp/onnxed-faults-XXXXXX";
 static Str binary_model;
+static RuleSet *parsed_rules;
 
 /* Returns how many files there were. */
 static size_t visit_files(bool remove)
@@ -178,6 +187,7 @@ static int set_up(void **state)
     int file = open("m.onnx", O_RDONLY);
     binary_model = (Str){bytes, (size_t)read(file, bytes, sizeof bytes)};
     close(file);
+    parsed_rules = rules_new();
     return 0;
 }
 
@@ -187,6 +197,7 @@ static int tear_down(void **state)
     visit_files(true);
     job_clear(&job);
     job_clear(&checker);
+    rules_free(parsed_rules);
     return rmdir(folder);
 }
 
@@ -246,10 +257,27 @@ static Str state_of(Shell *shell)
             fail_msg("%s, with fault %ld (%s): not %s", (line), (step), job.message, #condition);  \
     } while (0)
 
+/* Parsing all its rules would take `simplify` thousands of allocations, and `rewrite` tests those.
+ */
+static Shell open_shell_for(const char *line)
+{
+    Shell shell = open_shell();
+    if (!strcmp(line, "simplify"))
+        shell.document->rules = parsed_rules;
+    return shell;
+}
+
+static void close_shell(Shell shell)
+{
+    if (shell.document->rules == parsed_rules)
+        shell.document->rules = NULL;
+    document_close(shell.document);
+}
+
 /* Returns whether the command got as far as the fault. */
 static bool edit_with_fault(const char *line, long step, Str before, Str after)
 {
-    Shell shell = open_shell();
+    Shell shell = open_shell_for(line);
     must_run(&shell, "values");
     arm(FAULT_MEMORY, step);
     Status status = run(&shell, line);
@@ -262,7 +290,7 @@ static bool edit_with_fault(const char *line, long step, Str before, Str after)
     EXPECT(str_equal(state_of(&shell), after), line, step);
     must_run(&shell, "undo");
     EXPECT(str_equal(state_of(&shell), before), line, step);
-    document_close(shell.document);
+    close_shell(shell);
     job_clear(&checker);
     return struck;
 }
@@ -272,11 +300,11 @@ static void edit_without_memory(void **state)
     const char *line = *state;
     Arena kept = {0};
     lay_out_files();
-    Shell shell = open_shell();
+    Shell shell = open_shell_for(line);
     Str before = str_copy(&kept, state_of(&shell));
     must_run(&shell, line);
     Str after = str_copy(&kept, state_of(&shell));
-    document_close(shell.document);
+    close_shell(shell);
     long step = 0;
     while (edit_with_fault(line, step, before, after))
         step++;
