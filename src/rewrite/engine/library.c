@@ -125,14 +125,38 @@ Status rules_load(Job *job, RuleSet *rules, Str source, Str text, StrList *names
     return STATUS_OK;
 }
 
+static bool has_foreign_choice(const Step *step)
+{
+    for (size_t i = 0; i < step->choices.count; i++)
+        if (!step->choices.items[i].alias && !schema_is_standard(step->choices.items[i].schema))
+            return true;
+    return false;
+}
+
+static bool is_lowering(const Clause *clause)
+{
+    for (size_t i = 0; i < clause->replacement.count; i++)
+        if (has_foreign_choice(clause->replacement.items[i]))
+            return false;
+    return has_foreign_choice(clause->root->step);
+}
+
+/* A user's rule that puts standard operators in the place of another lowers, marked or not. */
+static bool serves(const Rewrite *rewrite, unsigned purpose)
+{
+    bool is_implied = purpose == PURPOSE_LOWER && rewrite->source.size;
+    for (size_t i = 0; is_implied && i < rewrite->clauses.count; i++)
+        is_implied = is_lowering(rewrite->clauses.items[i]);
+    return is_implied || rewrite->purposes & purpose;
+}
+
 Status rules_list(Job *job, RuleSet *rules, RuleSummaryList *summaries)
 {
     TRY(list_shipped(job, rules));
     for (size_t i = 0; rewrite_at(rules, i); i++) {
         const Rewrite *rewrite = rewrite_at(rules, i);
         RuleSummary summary = {rewrite->name, rewrite->about, rewrite->source,
-                               rewrite->purposes & PURPOSE_SIMPLIFY,
-                               rewrite->purposes & PURPOSE_LOWER};
+                               serves(rewrite, PURPOSE_SIMPLIFY), serves(rewrite, PURPOSE_LOWER)};
         TRY(PUSH(&job->scratch, summaries, summary));
     }
     return STATUS_OK;
@@ -194,49 +218,13 @@ static Status index_variable(ClauseIndex *index, const Clause *clause, const Var
     return STATUS_OK;
 }
 
-static Status index_clause(Job *job, ClauseIndex *index, const Clause *clause)
-{
-    return index_variable(index, clause, clause->root, &(IdSet){.arena = &job->scratch});
-}
-
 static Status index_rewrite(Job *job, ClauseIndex *index, Rewrite *rewrite)
 {
     TRY(parse_once(job, rewrite));
-    for (size_t i = 0; i < rewrite->clauses.count; i++)
-        TRY(index_clause(job, index, rewrite->clauses.items[i]));
-    return STATUS_OK;
-}
-
-static bool has_foreign_choice(const Step *step)
-{
-    for (size_t i = 0; i < step->choices.count; i++) {
-        const Choice *choice = &step->choices.items[i];
-        if (!choice->alias && !schema_is_standard(choice->schema))
-            return true;
-    }
-    return false;
-}
-
-/* What puts standard operators in the place of another is a lowering, marked or not. */
-static Status index_unmarked_lowerings(Job *job, ClauseIndex *index, const Rewrite *rewrite)
-{
     for (size_t i = 0; i < rewrite->clauses.count; i++) {
         const Clause *clause = rewrite->clauses.items[i];
-        bool lowers = has_foreign_choice(clause->root->step);
-        for (size_t j = 0; j < clause->replacement.count; j++)
-            lowers &= !has_foreign_choice(clause->replacement.items[j]);
-        if (lowers)
-            TRY(index_clause(job, index, clause));
+        TRY(index_variable(index, clause, clause->root, &(IdSet){.arena = &job->scratch}));
     }
-    return STATUS_OK;
-}
-
-static Status index_for(Job *job, ClauseIndex *index, Rewrite *rewrite, unsigned purpose)
-{
-    if (rewrite->purposes & purpose)
-        return index_rewrite(job, index, rewrite);
-    if (purpose == PURPOSE_LOWER && rewrite->source.size)
-        return index_unmarked_lowerings(job, index, rewrite);
     return STATUS_OK;
 }
 
@@ -260,7 +248,8 @@ Status library_index_purpose(Job *job, RuleSet *rules, unsigned purpose, const C
         NEED(fresh);
         fresh->by_operator.arena = &rules->arena;
         for (size_t i = 0; rewrite_at(rules, i); i++)
-            TRY(index_for(job, fresh, rewrite_at(rules, i), purpose));
+            if (serves(rewrite_at(rules, i), purpose))
+                TRY(index_rewrite(job, fresh, rewrite_at(rules, i)));
         *kept = fresh;
     }
     *index = *kept;
