@@ -187,3 +187,15 @@ def test_a_users_rule_lowers_if_it_emits_standard_operators(emitted, left, tmp_p
 def test_a_users_rule_keeps_the_stored_shape_of_a_custom_operator(tmp_path):
     error = refusal(write_model(tmp_path, CUSTOM), users_rule(tmp_path, "Transpose"), "lower")
     assert "from float[2,3] to float[3,2]" in error["message"]
+
+
+def test_scaled_l2_sums_over_a_positive_axis_for_empty_batches(tmp_path):
+    model = lowered(
+        tmp_path,
+        header(13, "my")
+        + "g (float[N,5,2] x, float[3,2] c, float[3] s) => (float[N,5,3] y)"
+        + "{ y = my.ScaledL2(x, c, s) }",
+    )
+    shapes = {"x": (0, 5, 2), "c": (3, 2), "s": (3,)}
+    feeds = {name: np.ones(shape, np.float32) for name, shape in shapes.items()}
+    assert execute(model, feeds)["y"].shape == (0, 5, 3)
