@@ -35,6 +35,25 @@ static Status set_version(Edit *edit, NodeList moving, Str domain, int64_t versi
     return imports_set_everywhere(edit, domain, version);
 }
 
+/* Nodes are given the default domain as "", and the checker wants its import spelled alike. */
+static Status respell_default_import(Edit *edit, Graph *root)
+{
+    ImportList imports = {0};
+    bool respelled = false;
+
+    for (size_t i = 0; i < root->imports.count; i++) {
+        Import import = root->imports.items[i];
+        if (!import.domain.size)
+            return STATUS_OK;
+        if (domain_is_default(import.domain)) {
+            import.domain = STR("");
+            respelled = true;
+        }
+        TRY(PUSH(edit->scratch, &imports, import));
+    }
+    return respelled ? graph_set_imports(edit, root, imports) : STATUS_OK;
+}
+
 Status edit_set_domain(Edit *edit, NodeList nodes, Str domain, int64_t version)
 {
     if (version < 0 || version > INT32_MAX)
@@ -49,6 +68,8 @@ Status edit_set_domain(Edit *edit, NodeList nodes, Str domain, int64_t version)
         kind.domain = domain;
         TRY(node_set_operator(edit, node, kind));
         TRY(imports_require(edit, node->graph, domain, first_version(edit->model, domain)));
+        if (!domain.size)
+            TRY(respell_default_import(edit, graph_root(node->graph)));
     }
     return STATUS_OK;
 }

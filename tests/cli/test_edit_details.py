@@ -202,3 +202,9 @@ def test_a_surprise_gets_a_notice(command, words, tmp_path):
 )
 def test_the_kind_of_error(command, code, tmp_path):
     assert refusal(write_model(tmp_path, CHAIN), command)["code"] == code
+
+
+def test_the_default_domain_is_imported_as_its_nodes_spell_it(tmp_path):
+    source = write_model(tmp_path, f'<ir_version: 8, opset_import: ["ai.onnx" : 17]> {CHAIN}')
+    saved = edit(source, tmp_path / "out.onnx", "domain a ai.onnx")
+    assert [(entry.domain, entry.version) for entry in saved.opset_import] == [("", 17)]
