@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from onnx.numpy_helper import to_array
 
 from harness import (
     ask,
@@ -163,6 +164,58 @@ CHANGES = {
         ),
         [15],
     ),
+    "batch norm of each element": (
+        unary(
+            7,
+            "y = BatchNormalization <spatial = 0> (x, s, s, s, s)",
+            "float[2,2] s = {1, 2, 3, 4}",
+            "N,2,2",
+            "N,2,2",
+        ),
+        [9, 15],
+    ),
+    "batch norm of two types": (
+        model(
+            15,
+            "float16[N,2,3] x",
+            "float16[N,2,3] y",
+            "y = BatchNormalization(x, s, s, s, s)",
+            "float[2] s = {1, 2}",
+        ),
+        [7, 14],
+    ),
+    "slice by int32": (
+        unary(13, "y = Slice(x, s, e, e)", "int32[1] s = {1}, int32[1] e = {-1}"),
+        [9, 10],
+    ),
+    "lp pool rounding up": (unary(18, f"y = LpPool <{POOL}> (x)"), [17]),
+    "resize rounds as tensorflow": (
+        resize(
+            11,
+            'coordinate_transformation_mode = "tf_half_pixel_for_nn"',
+            "e, s",
+            "float[0] e = {}, float[4] s = {1, 1, 0.5, 1.5}",
+        ),
+        [13],
+    ),
+    "resize symmetrically": (
+        resize(
+            19,
+            'mode = "linear", coordinate_transformation_mode = "half_pixel_symmetric"',
+            ", s",
+            "float[4] s = {1, 1, 2, 3}",
+        ),
+        [18],
+    ),
+    "resize as pytorch": (
+        resize(
+            13,
+            'coordinate_transformation_mode = "pytorch_half_pixel"',
+            ", s",
+            "float[4] s = {1, 1, 2, 3}",
+        ),
+        [10],
+    ),
     "dropout": (unary(7, "y = Dropout <ratio = 0.2> (x)"), [12, 22]),
     "constants": (
         unary(
@@ -260,6 +313,21 @@ def test_reshape_to_a_size_that_the_data_makes_zero(tmp_path):
 def test_average_that_runtimes_disagree_on_gives_a_notice(tmp_path):
     text = unary(18, f"[pool] y = AveragePool <{POOL}, count_include_pad = 1> (x)")
     assert "node 'pool'" in call(write_model(tmp_path, text), "-c", "opset 19").stderr
+
+
+def test_dropout_mask_that_gains_a_meaning_gives_a_notice(tmp_path):
+    text = model(10, "float[2] x", "float[2] y, bool[2] m", "[drop] y, m = Dropout(x)")
+    assert "node 'drop'" in call(write_model(tmp_path, text), "-c", "opset 12").stderr
+
+
+@pytest.mark.parametrize(("size", "expected"), [("3", [2, 0]), ("K", [1, 0])])
+def test_negative_indices_count_from_the_front_below_11(size, expected, tmp_path):
+    body, indices = "y = Gather <axis = -1> (x, i)", "int32[2] i = {-1, 0}"
+    text = unary(13, body, indices, f"N,{size}", "N,2")
+    saved = edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 10")
+    assert expected in [to_array(tensor).tolist() for tensor in saved.graph.initializer]
+    assert "i" not in saved.graph.node[-1].input
+    assert_equivalent(tmp_path / "out.onnx", parse(text))
 
 
 def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):

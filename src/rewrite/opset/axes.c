@@ -40,11 +40,50 @@ static void axes_from_front(Conversion *c)
         convert_set_ints(c, "axes", from_front(c, axes, added));
 }
 
+/* A constant of the type and shape of an input whose elements are known. */
+static Value *build_like_input(Conversion *c, size_t input, IntList values)
+{
+    const Fact *fact = convert_fact(c, convert_input(c, input));
+    IntList dims = convert_new_ints(c, fact->rank > 0 ? (size_t)fact->rank : 0, 0);
+    for (size_t i = 0; i < dims.count; i++)
+        dims.items[i] = fact->dims[i].offset;
+    if (!fact_is_static(fact) || !dim_is(fact_size(fact), (int64_t)values.count))
+        convert_refuse(c, "the shape of input %zu is not proven", input);
+    if (convert_failed(c))
+        return NULL;
+    return build_constant(&c->b, tensor_from_ints(c->arena, fact->elem, dims, values.items));
+}
+
 static void slice_axes_from_front(Conversion *c)
 {
     IntList axes;
     if (convert_get_ints(c, 3, &axes) && any_negative(axes))
-        convert_set_input(c, 3, convert_constant(c, from_front(c, axes, 0)));
+        convert_set_input(c, 3, build_like_input(c, 3, from_front(c, axes, 0)));
+}
+
+/* Old versions do not promise to count an index from the end. One that depends on the data stays,
+ * since runtimes do count so, and guarding every Gather would be dear. */
+static void indices_from_front(Conversion *c)
+{
+    IntList indices;
+    if (!convert_get_ints(c, 1, &indices) || !any_negative(indices))
+        return;
+    int64_t axis = convert_axis(c, convert_int(c, "axis", 0), 0);
+    int64_t size = 0;
+    bool fixed = dim_get(fact_dim(convert_firm_fact(c, 0), axis), &size) && size >= 0;
+    IntList items = convert_new_ints(c, indices.count, 0);
+    for (size_t i = 0; i < items.count; i++) {
+        bool negative = indices.items[i] < 0;
+        items.items[i] = fixed ? indices.items[i] + negative * size : negative;
+    }
+    Value *result = build_like_input(c, 1, items);
+    if (!fixed) {
+        Value *length = build_squeeze(&c->b, build_size(&c->b, convert_input(c, 0), axis), INTS(0));
+        if (convert_elem(c, 1) != ELEM_INT64)
+            length = build_cast(&c->b, length, convert_elem(c, 1));
+        result = BUILD(&c->b, "Add", convert_input(c, 1), BUILD(&c->b, "Mul", result, length));
+    }
+    convert_wrap_input(c, 1, result);
 }
 
 static void scan_axes_from_front(Conversion *c)
@@ -273,6 +312,7 @@ const Step axis_steps[] = {
      NULL, axis_from_front},
     {11, REDUCTIONS " ReduceSum Squeeze Unsqueeze", NULL, axes_from_front},
     {11, "Slice", NULL, slice_axes_from_front},
+    {11, "Gather ScatterElements", NULL, indices_from_front},
     {11, "Scan", NULL, scan_axes_from_front},
     {11, "TopK", NULL, top_k_order_down},
     {12, "ArgMax ArgMin", NULL, arg_extreme_down},

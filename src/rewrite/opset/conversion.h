@@ -12,6 +12,12 @@
 #include "schema/schema.h"
 #include "shape/facts.h"
 
+/* A way in which a converted node may behave otherwise. */
+typedef struct {
+    const Node *node;
+    const char *text;
+} Caveat;
+
 /* What the conversions of several nodes share. Start with converter_new(). */
 typedef struct {
     Edit *edit;
@@ -21,8 +27,8 @@ typedef struct {
     Map constants;        /* Lists of integers, so that each graph holds each one once. */
     PointerMap calls;     /* From each function to a NodeList, filled on first use. */
     SchemaCache schemas;
-    size_t assumed_filled;   /* How many Reshape nodes now rely on a size not being 0. */
-    const Node *overhanging; /* The first AveragePool that old runtimes now compute otherwise. */
+    size_t assumed_filled; /* How many Reshape nodes now rely on a size not being 0. */
+    LIST(Caveat) caveats;  /* One of each kind. */
 } Converter;
 
 typedef struct {
@@ -54,12 +60,16 @@ Converter converter_new(Edit *edit, bool frozen);
 MUST_CHECK Status convert_node(Converter *converter, Node *node, int64_t from);
 /* Casts operands whose type the schema lacks to a wider one and back, or refuses. */
 void convert_types(Conversion *c, const Schema *schema);
+/* The same for all the float operands of a node whose target wants them to have one type. */
+void convert_to_common_float(Conversion *c);
 /* GroupNormalization-18 is deprecated, so below 21 it becomes other operators. */
 void expand_group_norm(Conversion *c);
 
 bool convert_failed(const Conversion *c);
 void convert_note(Conversion *c, Status status);
 void convert_refuse(Conversion *c, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Has the user told, once for all such nodes, that "OP node 'NAME' CAVEAT". Takes a literal. */
+void convert_warn(Conversion *c, const char *caveat);
 
 /* Attributes. Reading one that refers to a function's attribute refuses. */
 const Attribute *convert_attribute(Conversion *c, const char *name);

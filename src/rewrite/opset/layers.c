@@ -62,11 +62,22 @@ static void softmax_down(Conversion *c)
     convert_deliver(c, result, convert_transpose(c, result.inner, swap));
 }
 
-/* With one statistic for each channel, it makes no difference whether they are called spatial. */
+/* With a statistic for each element of a sample, each of them is a channel of its own. */
 static void batch_norm_spatial_up(Conversion *c)
 {
-    if (convert_firm_fact(c, 1)->rank == 1)
-        convert_unset(c, "spatial");
+    bool per_channel = convert_firm_fact(c, 1)->rank == 1 || convert_int(c, "spatial", 1);
+    convert_unset(c, "spatial");
+    if (per_channel)
+        return;
+    if (c->node->outputs.count > 1)
+        convert_refuse(c, "training with spatial=0 has no equivalent from opset 9");
+    Value *input = convert_input(c, 0);
+    convert_set_input(c, 0, BUILD(&c->b, "Flatten", input));
+    Value *flat = convert_constant(c, INTS(-1));
+    for (size_t i = 1; i < c->node->inputs.count; i++)
+        convert_set_input(c, i, BUILD(&c->b, "Reshape", convert_input(c, i), flat));
+    Intercept result = convert_intercept(c, 0);
+    convert_deliver(c, result, build_reshape_like(c, result.inner, input));
 }
 
 static void fill_outputs(Conversion *c, size_t count)
@@ -169,6 +180,8 @@ static void drop_mask(Conversion *c)
 
 static void dropout_up(Conversion *c)
 {
+    if (node_output(c->node, 1) && node_output(c->node, 1)->first_use)
+        convert_warn(c, "now gives a mask that is all true, where older opsets leave it undefined");
     if (convert_attribute(c, "ratio"))
         convert_set_input(c, 1, build_scalar(&c->b, ELEM_FLOAT, convert_float(c, "ratio", 0)));
     convert_unset(c, "ratio");
@@ -238,6 +251,7 @@ const Step layer_steps[] = {
     {13, "MeanVarianceNormalization", mean_variance_up, NULL},
     {14, "BatchNormalization", batch_norm_up, batch_norm_down},
     {14, "GRU LSTM RNN", NULL, recurrent_down},
+    {15, "BatchNormalization", NULL, convert_to_common_float},
     {21, "GroupNormalization", group_norm_up, NULL},
     {24, "Attention", NULL, attention_mask_down},
     {29, "MeanVarianceNormalization", NULL, mean_variance_down},

@@ -214,12 +214,11 @@ static void give_notices(const Plan *plan, const Converter *converter)
     if (plan->inlined > 0)
         job_notice(job, "functions inlined because their nodes convert only for a given call: %zu",
                    plan->inlined);
-    if (converter->overhanging) {
-        Str label = node_label(plan->edit->scratch, converter->overhanging);
-        job_notice(job,
-                   "AveragePool node '%.*s' has ceil_mode and count_include_pad, so older releases "
-                   "of ONNX Runtime may now give other averages at its edge; compare with `verify`",
-                   STR_ARG(label));
+    for (size_t i = 0; i < converter->caveats.count; i++) {
+        const Caveat *caveat = &converter->caveats.items[i];
+        Str label = node_label(plan->edit->scratch, caveat->node);
+        job_notice(job, "%.*s node '%.*s' %s", STR_ARG(caveat->node->kind->op), STR_ARG(label),
+                   caveat->text);
     }
     if (converter->assumed_filled > 0)
         job_notice(job,

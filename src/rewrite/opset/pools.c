@@ -120,14 +120,16 @@ static void overhang_down(Conversion *c)
 
 static void note_overhang(Conversion *c)
 {
-    if (may_count_overhang(c) && !c->converter->overhanging)
-        c->converter->overhanging = c->node;
+    if (may_count_overhang(c))
+        convert_warn(c, "has ceil_mode and count_include_pad, so older releases of ONNX Runtime "
+                        "may now give other averages at its edge; compare with `verify`");
 }
 
 const Step pool_steps[] = {
     {10, "AveragePool", NULL, note_overhang},
     {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
     {10, "MaxPool", NULL, drop_plain_dilations},
+    {18, "LpPool", NULL, ceil_mode_to_padding},
     {18, "LpPool", NULL, drop_plain_dilations},
     {19, "AveragePool", NULL, drop_plain_dilations},
     {19, "AveragePool", note_overhang, overhang_down},

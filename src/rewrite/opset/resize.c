@@ -131,7 +131,8 @@ static bool samples_as_version_10(Conversion *c)
     if (asymmetric)
         return (all.enlarge && convert_mode_is(c, "nearest_mode", usual, "floor")) ||
                (all.shrink && convert_mode_is(c, "nearest_mode", usual, "ceil"));
-    return all.whole && convert_mode_is(c, COORDINATES, "half_pixel", "half_pixel") &&
+    return all.whole &&
+           convert_mode_is(c, COORDINATES, "half_pixel", "half_pixel pytorch_half_pixel") &&
            convert_mode_is(c, "nearest_mode", usual, "round_prefer_floor round_prefer_ceil");
 }
 
@@ -152,13 +153,26 @@ static void resize_omissions_up(Conversion *c)
         convert_set_input(c, RESIZE_ROI, NULL);
     if (convert_input(c, RESIZE_SIZES) && convert_is_empty(c, RESIZE_SCALES))
         convert_set_input(c, RESIZE_SCALES, NULL);
-    /* floor(x + 0.5) is x rounded with ties going up. */
-    if (convert_mode_is(c, COORDINATES, "", "tf_half_pixel_for_nn") &&
-        convert_mode_is(c, "mode", "nearest", "nearest") &&
-        convert_mode_is(c, "nearest_mode", "", "floor")) {
+}
+
+/* These coordinates are half_pixel's plus a half, which another way of rounding makes up for. */
+static void resize_tensorflow_up(Conversion *c)
+{
+    if (!convert_mode_is(c, COORDINATES, "", "tf_half_pixel_for_nn") ||
+        !convert_mode_is(c, "mode", "nearest", "nearest") ||
+        !convert_mode_is(c, "nearest_mode", "floor", "floor round_prefer_floor"))
+        return;
+    bool floors = convert_mode_is(c, "nearest_mode", "", "floor");
+    convert_set_string(c, COORDINATES, "half_pixel");
+    convert_set_string(c, "nearest_mode", floors ? "round_prefer_ceil" : "ceil");
+}
+
+/* The symmetric mode shares out what rounding the size loses, and here nothing is lost. */
+static void resize_symmetric_down(Conversion *c)
+{
+    if (convert_mode_is(c, COORDINATES, "", "half_pixel_symmetric") &&
+        scales_at(c, RESIZE_SCALES).whole && !convert_is_empty(c, RESIZE_SCALES))
         convert_set_string(c, COORDINATES, "half_pixel");
-        convert_set_string(c, "nearest_mode", "round_prefer_ceil");
-    }
 }
 
 static void resize_omissions_down(Conversion *c)
@@ -321,10 +335,12 @@ const Step resize_steps[] = {
     {11, "Pad", pad_up, pad_down},
     {11, "Resize", resize_modes_up, resize_modes_down},
     {13, "Resize", resize_omissions_up, resize_omissions_down},
+    {13, "Resize", resize_tensorflow_up, NULL},
     {16, "RoiAlign", roi_align_up, roi_align_down},
     {18, "Pad", NULL, pad_axes_down},
     {18, "Resize", NULL, resize_axes_down},
     {19, "Pad", NULL, pad_wrap_down},
+    {19, "Resize", NULL, resize_symmetric_down},
     {20, "GridSample", grid_sample_up, grid_sample_down},
     {0},
 };

@@ -70,6 +70,37 @@ static void widen(Conversion *c, const Schema *schema, const Formal *formal, Ele
     }
 }
 
+static ElemType common_float(Conversion *c)
+{
+    ElemType common = convert_fact(c, convert_input(c, 0))->elem;
+    for (size_t i = 1; i < c->node->inputs.count; i++) {
+        ElemType elem = convert_fact(c, convert_input(c, i))->elem;
+        if (elem_is_float(common) && elem_is_float(elem) && elem != common)
+            common = elem == ELEM_DOUBLE || common == ELEM_DOUBLE ? ELEM_DOUBLE : ELEM_FLOAT;
+    }
+    return common;
+}
+
+void convert_to_common_float(Conversion *c)
+{
+    ElemType common = common_float(c);
+    for (size_t i = 0; elem_is_float(common) && i < c->node->outputs.count; i++) {
+        ElemType elem = convert_fact(c, node_output(c->node, i))->elem;
+        if (!elem_is_float(elem) || elem == common)
+            continue;
+        Intercept result = convert_intercept(c, i);
+        forget_type(c, result.inner);
+        convert_deliver(c, result, build_cast(&c->b, result.inner, elem));
+    }
+    for (size_t i = 0; elem_is_float(common) && i < c->node->inputs.count; i++) {
+        ElemType elem = convert_fact(c, convert_input(c, i))->elem;
+        if (!elem_is_float(elem) || elem == common)
+            continue;
+        convert_set_input(c, i, build_cast(&c->b, convert_input(c, i), common));
+        forget_type(c, convert_input(c, i));
+    }
+}
+
 static void refuse_type(Conversion *c, const Value *value, const Fact *fact)
 {
     Str type = fact->kind == TYPE_TENSOR ? str_from(elem_name(fact->elem))
