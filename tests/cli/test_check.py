@@ -60,6 +60,16 @@ BROKEN = [
         ),
         "'second'",
     ),
+    (
+        "type-mismatch",
+        calling(
+            "f (p) => (q) { one = Constant <value_float = 1.0> () q = Add(p, one) }",
+            call="""a = local.f(x)  d = Cast <to = 11> (x)  c = Constant <value = bool {1}> ()
+                y = If(c) <then_branch = t () => (float[2] r) { r = Abs(a) }, else_branch =
+                    e () => (float[2] s) { [idle] z = local.f(d)  s = Cast <to = 1> (z) }>""",
+        ),
+        "'idle'",
+    ),
     ("shape-mismatch", graph("y = Add(x, z)", "float[2] x, float[3] z"), "Add"),
     ("stale-shape", graph("a = Relu(x) y = Neg(a)", values="<float[3] a>"), "'a'"),
     ("untyped-interface", graph("y = Relu(x)", "float[] x"), "rank"),

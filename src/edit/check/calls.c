@@ -1,6 +1,9 @@
 /* Checks element types inside a function for one call. The facts in a body hold for all its calls,
- * so they know no element type where two calls differ. */
+ * so they know no element type where two calls differ. They leave out calls that never run, whose
+ * types the checker tests all the same. */
 #include "edit/check/checker.h"
+
+#include "graph/query.h"
 
 /* Each set of input types is a walk of its own, and a hostile file can have very many. */
 enum { WALK_LIMIT = 10000 };
@@ -16,6 +19,7 @@ typedef struct {
     Checker *checker;
     PointerMap elems; /* From a value to its ElemType. */
     int depth;
+    bool uncounted; /* The facts of the body are those of other calls. */
 } Walk;
 
 static ElemType elem_of(const Walk *walk, const Value *value)
@@ -24,6 +28,9 @@ static ElemType elem_of(const Walk *walk, const Value *value)
     const Fact *fact = facts_of(walk->checker->facts, value);
     if (found)
         return *found;
+    if (walk->uncounted && !value_is_constant(value) &&
+        !(value && node_is(value->producer, "Cast")))
+        return ELEM_UNDEFINED;
     return fact->kind == TYPE_TENSOR && elem_is_known(fact->elem) ? fact->elem : ELEM_UNDEFINED;
 }
 
@@ -73,12 +80,24 @@ static const Node *walk_body(Walk *walk, const Graph *body)
     return NULL;
 }
 
+static bool contradicts(const Walk *caller, const Node *call, const Graph *body)
+{
+    for (size_t i = 0; i < body->inputs.count; i++) {
+        ElemType usual = facts_of(caller->checker->facts, body->inputs.items[i])->elem;
+        ElemType given = elem_of(caller, node_input(call, i));
+        if (usual != ELEM_UNDEFINED && given != ELEM_UNDEFINED && usual != given)
+            return true;
+    }
+    return false;
+}
+
 /* NULL where the facts of the body tell as much as this call does. */
 static const Outcome *try_call(const Walk *caller, const Node *call, const Function *function)
 {
     Checker *checker = caller->checker;
     const Graph *body = function->body;
-    Walk walk = {checker, {.arena = checker->arena}, caller->depth + 1};
+    Walk walk = {
+        checker, {.arena = checker->arena}, caller->depth + 1, contradicts(caller, call, body)};
     for (size_t i = 0; i < body->inputs.count; i++)
         if (elem_of(&walk, body->inputs.items[i]) == ELEM_UNDEFINED)
             set_elem(&walk, body->inputs.items[i], elem_of(caller, node_input(call, i)));

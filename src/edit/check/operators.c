@@ -141,7 +141,7 @@ static void check_call(Checker *checker, Node *node, const Function *function)
             NODE_ERROR(checker, node, "bad-arity",
                        "input %zu (%.*s) is required but omitted; use `connect`", i,
                        STR_ARG(body->inputs.items[i]->name));
-    if (node->inputs.count > body->inputs.count || node->outputs.count > body->outputs.count)
+    if (node->inputs.count > body->inputs.count || node->outputs.count != body->outputs.count)
         NODE_ERROR(checker, node, "bad-arity",
                    "it has %zu inputs and %zu outputs, but its function has %zu and %zu",
                    node->inputs.count, node->outputs.count, body->inputs.count,
