@@ -99,13 +99,38 @@ static const char *obstacle(const Value *value, const Type *type)
                                    : NULL;
 }
 
+/* An exporter's placeholder, or no name at all. */
+static bool is_nameless(const Axis *axis)
+{
+    return axis->kind == AXIS_SYMBOL ? str_starts_with(axis->symbol, STR("unk__"))
+                                     : !axis_is_size(axis);
+}
+
+/* The stored type, with the sizes that are proven in the place of those that say less. */
+static const Type *best_type(Arena *arena, const Value *value, const Fact *fact)
+{
+    const Type *stored = value_stored_type(value);
+    if (!stored || stored->rank == RANK_UNKNOWN)
+        return fact_type(arena, fact);
+    if (!value->producer || !fact_is_firm(fact) || fact->rank != stored->rank)
+        return stored;
+    Type *type = COPY_ARRAY(arena, stored, 1);
+    Axis *axes = COPY_ARRAY(arena, stored->axes, (size_t)stored->rank);
+    if (!type || !axes)
+        return NULL;
+    for (int i = 0; i < stored->rank; i++)
+        if (dim_is_constant(fact->dims[i]) ||
+            (dim_is_exact(fact->dims[i]) && is_nameless(&axes[i])))
+            axes[i] = dim_axis(arena, fact->dims[i]);
+    type->axes = axes;
+    return type;
+}
+
 Status layout_convert(Edit *edit, Value *value, Layout layout)
 {
     TRY(facts_update(edit->facts, edit->job));
-    const Fact *fact = facts_of(edit->facts, value);
-    const Type *type = value_stored_type(value);
-    if (!type || type->rank == RANK_UNKNOWN || (value->producer && fact_is_static(fact)))
-        type = fact_type(edit->arena, fact);
+    const Type *type = best_type(edit->arena, value, facts_of(edit->facts, value));
+    NEED(!edit->arena->failed);
     const char *reason = obstacle(value, type);
     if (reason)
         return FAIL(edit->job, STATUS_REFUSED, "cannot change the layout of '%.*s': %s",

@@ -240,6 +240,45 @@ def test_int32_reports_what_it_keeps(tmp_path):
     assert kept == {"Reshape": 1, "ArgMax": 1, "Mod": 1}
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = Add(k, big)  y = Div(a, k)",
+        "a = local.f(k)  y = Neg(a)",
+        """y = If(c) <then_branch = t () => (int64[2] p) { p = Mul(k, big) },
+            else_branch = e () => (int64[2] q) { q = Neg(k) }>""",
+    ],
+)
+def test_what_is_made_of_a_large_integer_keeps_int64(body, tmp_path):
+    text = with_functions(
+        "g (int64[2] k, bool c) => (int64[2] y, int64[2] z) <int64 big = {5000000000}> "
+        f"{{ z = Abs(k)  {body} }}",
+        "f (p) => (q) { b = Constant <value_int = 5000000000> ()  q = Mul(p, b) }",
+    )
+    saved = convert(tmp_path, text, "precision int32")
+    assert elems(saved.graph.output) == [TensorProto.INT64, TensorProto.INT32]
+    assert_same_numbers(tmp_path / "out.onnx", text, 0)
+
+
+def test_weights_of_ir_3_are_no_part_of_the_interface(tmp_path):
+    saved = convert(tmp_path, OLD, "precision float16 --keep-io")
+    assert (weights(saved), operators(saved)["Cast"]) == ({"w": TensorProto.FLOAT16}, 2)
+
+
+def test_random_operators_still_run_in_half_precision(tmp_path):
+    text = """g (int64[3] k) => (float[3] y) {
+        a = RandomNormal <shape = [3]> ()  b = RandomUniform <shape = [3]> ()
+        c = RandomNormalLike <dtype = 1> (k)  d = RandomUniformLike(a)  y = Sum(a, b, c, d) }"""
+    convert(tmp_path, text, "precision float16")
+    assert execute(tmp_path / "out.onnx", {"k": np.ones(3, np.int64)})["y"].dtype == np.float16
+
+
+def test_no_cast_comes_between_a_node_and_its_quantisation(tmp_path):
+    text = """g (int8[3] x) => (int8[3] y) <float s = {0.1}, int8 z = {0}> {
+        d = DequantizeLinear(x, s, z)  r = Sigmoid(d)  y = QuantizeLinear(r, s, z) }"""
+    assert operators(convert(tmp_path, text, "precision float16")) == operators(parse(text))
+
+
 def test_sequence_in_both_precisions_is_refused(tmp_path):
     error = refusal(write_model(tmp_path, LOOP), "precision float16 --except y")
     assert "'list'" in error["message"]
@@ -260,6 +299,12 @@ def test_layout_of_an_input_and_an_output(tmp_path):
 def test_layout_there_and_back(tmp_path):
     convert(tmp_path, IMAGE, "layout x nhwc", "layout x nchw", "layout z nchw", "layout z nhwc")
     assert_equivalent(tmp_path / "out.onnx", parse(IMAGE))
+
+
+def test_layout_puts_proven_sizes_for_placeholders(tmp_path):
+    text = "g (float[N,3,H] x) => (float[unk__1,C,length] y) { y = Relu(x) }"
+    axes = convert(tmp_path, text, "layout y nhwc").graph.output[0].type.tensor_type.shape.dim
+    assert [axis.dim_param or axis.dim_value for axis in axes] == ["N", "length", 3]
 
 
 def test_layout_needs_an_image_at_the_interface(tmp_path):

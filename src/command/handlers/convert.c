@@ -190,11 +190,13 @@ static const Command commands[] = {
         .summary = "Convert the floating-point types, or narrow int64",
         .details =
             "An operand keeps its type where its operator takes no other, as do quantisation "
-            "nodes, custom operators and the arithmetic on sizes that leads to such operands. "
-            "Casts join the two kinds, and the reply lists what was kept. Constants beyond the "
-            "range of a floating-point type are clamped, with a notice. A node that reads a "
-            "constant beyond the range of int32 keeps int64. Use `verify` to see what the change "
-            "does to the results.",
+            "nodes and those between them, custom operators and the arithmetic on sizes that "
+            "leads to such operands. Casts join the two kinds, and the reply lists what was kept. "
+            "Constants beyond the range of a floating-point type are clamped, with a notice. A "
+            "constant beyond the range of int32 keeps int64, and so does what is computed from "
+            "it, outputs too. Use `verify` to see what the change does to the results.\n\n"
+            "The converted weights are held in memory, so it takes as much as they do in the new "
+            "type.",
         .example = "precision float16 --keep-io --except op:Softmax",
         .params =
             PARAMS({"ELEMTYPE", PARAM_WORD, .help = "float16, float or int32"},

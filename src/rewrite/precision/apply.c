@@ -253,7 +253,8 @@ Status precision_convert(Edit *edit, const PrecisionRequest *request, PrecisionR
                  .target = request->target,
                  .keep_interface = request->keep_interface,
                  .staying = {.arena = edit->scratch},
-                 .pinned = {.arena = edit->scratch}},
+                 .pinned = {.arena = edit->scratch},
+                 .wide = {.arena = edit->scratch}},
         .result = result,
     };
     TRY(precision_plan(&converter.plan, request->except));

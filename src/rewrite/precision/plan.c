@@ -8,7 +8,7 @@
 /* Their results would change by more than rounding. */
 #define FIXED_OPS "BitCast DequantizeLinear DynamicQuantizeLinear QuantizeLinear"
 /* Their schemas allow the narrow types, but ONNX Runtime cannot run them so. */
-#define WIDE_OPS "CenterCropPad EyeLike MelWeightMatrix OneHot Unique"
+#define WIDE_OPS "CenterCropPad EyeLike MelWeightMatrix OneHot RandomNormal RandomUniform Unique"
 
 static const Fact *fact_of(const PrecisionPlan *plan, const Value *value)
 {
@@ -45,7 +45,7 @@ ElemType precision_old_elem(const PrecisionPlan *plan, const Value *value)
 
 const Tensor *precision_constant(const PrecisionPlan *plan, const Value *value)
 {
-    if (value->input || (value->producer && id_set_has(&plan->staying, value->producer->id)))
+    if (value->producer && id_set_has(&plan->staying, value->producer->id))
         return NULL;
     const Tensor *tensor = value_constant(plan->edit->arena, value);
     return tensor && !tensor->sparse_values ? tensor : NULL;
@@ -61,7 +61,7 @@ const char *precision_type_attribute(PrecisionPlan *plan, const Node *node)
     return node_is(node, "ConstantOfShape") ? "value" : NULL;
 }
 
-static bool is_boundary(const Node *node)
+bool precision_is_boundary(const Node *node)
 {
     return node_function(node) || node_is(node, "If Loop Scan SequenceMap");
 }
@@ -93,7 +93,7 @@ static bool has_container(const PrecisionPlan *plan, const Node *node)
 /* An output converts only if an input or an attribute can make it. */
 static bool output_can_convert(PrecisionPlan *plan, const Node *node, size_t index)
 {
-    if (is_boundary(node))
+    if (precision_is_boundary(node))
         return true;
     const Schema *schema = schema_of(plan, node);
     const Formal *formal = schema ? schema_output(schema, index) : NULL;
@@ -122,6 +122,7 @@ bool precision_yields_new(PrecisionPlan *plan, const Value *value)
     bool counts_iterations =
         value->input && node_is(graph->owner, "Loop") && graph->inputs.items[0] == value;
     return value->input && !counts_iterations && ports_convert(plan, graph) &&
+           !precision_is_wide(plan, value) &&
            !(value->initializer && value->initializer->sparse_values);
 }
 
@@ -129,7 +130,9 @@ Want precision_want(PrecisionPlan *plan, const Use *use)
 {
     const Node *node = use->node;
     if (!node)
-        return ports_convert(plan, use_graph(use)) ? WANT_NEW : WANT_OLD;
+        return ports_convert(plan, use_graph(use)) && !precision_is_wide(plan, use->value)
+                   ? WANT_NEW
+                   : WANT_OLD;
     if (node_is(node, "Shape Size"))
         return WANT_EITHER;
     if (id_set_has(&plan->staying, node->id))
@@ -172,35 +175,27 @@ static Status stay(PrecisionPlan *plan, const Node *node)
  * a Cast would only be undone later, and would wrap a Slice's "to the end". */
 static Status spread_pin(PrecisionPlan *plan, const Value *value)
 {
-    if (value->producer && !is_boundary(value->producer))
+    if (value->producer && !precision_is_boundary(value->producer))
         TRY(stay(plan, value->producer));
     if (!narrows_integers(plan))
         return STATUS_OK;
     EACH_USE (use, value)
-        if (use->node && !is_boundary(use->node) &&
+        if (use->node && !precision_is_boundary(use->node) &&
             (fact_of(plan, value)->elements || node_is(use->node, "Slice")))
             TRY(stay(plan, use->node));
     return STATUS_OK;
 }
 
-/* Whether the node holds or reads an integer that int32 cannot hold. A Slice's bounds saturate. */
-static Status has_wide_constant(PrecisionPlan *plan, const Node *node, bool *wide)
+/* A Slice's constant bounds saturate instead. */
+static bool has_wide_operand(const PrecisionPlan *plan, const Node *node)
 {
-    const Attribute *filler =
-        node_is(node, "ConstantOfShape") ? node_attribute(node, "value") : NULL;
-    size_t inputs = node_is(node, "Slice") ? 1 : node->inputs.count;
-    bool fits = true;
-    if (filler && filler->type == ATTR_TENSOR && filler->count == 1 &&
-        filler->tensors[0]->elem == ELEM_INT64)
-        TRY(precision_fits_int32(plan->edit->job, filler->tensors[0], &fits));
-    for (size_t i = 0; fits && i < inputs; i++) {
+    for (size_t i = 0; i < node->inputs.count; i++) {
         const Value *input = node_input(node, i);
-        const Tensor *tensor = input ? value_constant(plan->edit->scratch, input) : NULL;
-        if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
-            TRY(precision_fits_int32(plan->edit->job, tensor, &fits));
+        if (precision_is_wide(plan, input) &&
+            !(i > 0 && node_is(node, "Slice") && value_is_constant(input)))
+            return true;
     }
-    *wide = !fits;
-    return STATUS_OK;
+    return precision_is_wide(plan, node_output(node, 0));
 }
 
 static bool has_untyped_input(const PrecisionPlan *plan, const Node *node)
@@ -211,6 +206,19 @@ static bool has_untyped_input(const PrecisionPlan *plan, const Node *node)
             return true;
     }
     return false;
+}
+
+/* Between these, a runtime computes a node on integers. A Cast would keep it from that. */
+static bool is_quantized(const Node *node)
+{
+    const Value *input = node_input(node, 0);
+    const Value *output = node_output(node, 0);
+    if (!input || !output || !node_is(input->producer, "DequantizeLinear"))
+        return false;
+    EACH_USE (use, output)
+        if (!node_is(use->node, "QuantizeLinear"))
+            return false;
+    return true;
 }
 
 static bool must_stay(PrecisionPlan *plan, const Node *node)
@@ -228,6 +236,10 @@ static bool must_stay(PrecisionPlan *plan, const Node *node)
         return !domain_is_default(node->kind->domain) || has_container(plan, node);
     if (plan->target == ELEM_FLOAT)
         return false;
+    /* ONNX Runtime draws half floats only by way of a float input. */
+    if (is_quantized(node) || (node_is(node, "RandomNormalLike RandomUniformLike") &&
+                               !elem_is_float(fact_of(plan, node_input(node, 0))->elem)))
+        return true;
     /* A float that is on its way to becoming a size must stay exact. */
     const Fact *result = fact_of(plan, node_output(node, 0));
     return node_is(node, "Range") ||
@@ -239,12 +251,9 @@ static Status seed(PrecisionPlan *plan, const Node *node)
     const Node *holder = node->graph->owner;
     if (holder && id_set_has(&plan->staying, holder->id))
         return stay(plan, node);
-    if (is_boundary(node) || node_is(node, "Constant"))
+    if (precision_is_boundary(node) || node_is(node, "Constant"))
         return STATUS_OK;
-    bool stays = must_stay(plan, node);
-    if (!stays && narrows_integers(plan))
-        TRY(has_wide_constant(plan, node, &stays));
-    if (stays)
+    if (must_stay(plan, node) || has_wide_operand(plan, node))
         return stay(plan, node);
     for (size_t i = 0; i < node->inputs.count; i++)
         if (!input_can_convert(plan, node, i))
@@ -282,6 +291,8 @@ static Status inline_unshareable(PrecisionPlan *plan, bool *changed)
 {
     Edit *edit = plan->edit;
     TRY(facts_update(edit->facts, edit->job));
+    if (narrows_integers(plan))
+        TRY(precision_find_wide(plan));
     NodeList calls = {0};
     EACH_MODEL_NODE (node, edit->model) {
         const Function *function = node_function(node);

@@ -13,6 +13,7 @@ typedef struct {
     bool keep_interface;
     IdSet staying; /* Nodes that keep all their types. */
     IdSet pinned;  /* Sizes that keep theirs. */
+    IdSet wide;    /* Integers that may be beyond int32. */
     ValueList pending;
     SchemaCache schemas;
 } PrecisionPlan;
@@ -31,6 +32,13 @@ Want precision_want(PrecisionPlan *plan, const Use *use);
 const Tensor *precision_constant(const PrecisionPlan *plan, const Value *value);
 /* The attribute that sets the type of the node's first output, or NULL. */
 const char *precision_type_attribute(PrecisionPlan *plan, const Node *node);
+
+/* Whether the node hands its operands to a subgraph or a function. */
+bool precision_is_boundary(const Node *node);
+
+/* Fills `wide` anew. A subgraph or call that such an integer passes through stays as it is. */
+MUST_CHECK Status precision_find_wide(PrecisionPlan *plan);
+bool precision_is_wide(const PrecisionPlan *plan, const Value *value); /* Takes NULL. */
 
 /* A copy in the model's arena. Finite numbers that do not fit become the nearest that does, and
  * `*clamped` is set. */

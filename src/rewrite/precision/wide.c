@@ -1,0 +1,97 @@
+/* Finds the integers that int32 may not hold: constants beyond it, and what is made of them. */
+#include "rewrite/precision/plan.h"
+
+#include "graph/query.h"
+
+/* Their integer results are sizes or places, whatever their inputs hold. */
+#define COUNTING_OPS "ArgMax ArgMin NonZero Shape Sign Size"
+
+typedef struct {
+    PrecisionPlan *plan;
+    ValueList pending;
+    PointerMap returning; /* The functions that return such an integer. */
+} Search;
+
+static Status mark(Search *search, Value *value)
+{
+    PrecisionPlan *plan = search->plan;
+    if (!value || !precision_old_elem(plan, value) || precision_is_wide(plan, value))
+        return STATUS_OK;
+    TRY(id_set_add(&plan->wide, value->id));
+    return PUSH(plan->edit->scratch, &search->pending, value);
+}
+
+static Status mark_results(Search *search, const Node *node)
+{
+    if (precision_is_boundary(node))
+        TRY(id_set_add(&search->plan->staying, node->id));
+    for (size_t i = 0; i < node->outputs.count; i++)
+        TRY(mark(search, node_output(node, i)));
+    return STATUS_OK;
+}
+
+static Status leave_graph(Search *search, const Graph *graph)
+{
+    if (graph->owner)
+        return mark_results(search, graph->owner);
+    if (!graph->function || pointer_map_get(&search->returning, graph->function))
+        return STATUS_OK;
+    TRY(pointer_map_put(&search->returning, graph->function, search));
+    EACH_MODEL_NODE (node, graph->model)
+        if (node_function(node) == graph->function)
+            TRY(mark_results(search, node));
+    return STATUS_OK;
+}
+
+/* A Slice's bounds and a Loop's limit only select, and a remainder is less than its divisor. */
+static bool reaches_results(const Use *use)
+{
+    const Node *node = use->node;
+    if (node_is(node, "Mod Loop"))
+        return use_index(use) > 0;
+    return node_is(node, "Slice") ? use_index(use) == 0 : !node_is(node, COUNTING_OPS);
+}
+
+static Status follow(Search *search, const Value *value)
+{
+    EACH_USE (use, value) {
+        if (!use->node)
+            TRY(leave_graph(search, use_graph(use)));
+        else if (reaches_results(use))
+            TRY(mark_results(search, use->node));
+    }
+    return STATUS_OK;
+}
+
+/* The tensor whose elements a value has, at least by default, or NULL. */
+static const Tensor *source_tensor(Arena *arena, const Value *value)
+{
+    if (!node_is(value->producer, "ConstantOfShape"))
+        return value->initializer ? value->initializer : value_constant(arena, value);
+    const Attribute *filler = node_attribute(value->producer, "value");
+    return filler && filler->type == ATTR_TENSOR && filler->count == 1 ? filler->tensors[0] : NULL;
+}
+
+Status precision_find_wide(PrecisionPlan *plan)
+{
+    Edit *edit = plan->edit;
+    Search search = {.plan = plan, .returning = {.arena = edit->scratch}};
+    plan->wide = (IdSet){.arena = edit->scratch};
+    for (size_t id = 1; id < edit->model->values_by_id.count; id++) {
+        Value *value = model_value(edit->model, id);
+        const Tensor *tensor = value ? source_tensor(edit->scratch, value) : NULL;
+        bool fits = true;
+        if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
+            TRY(precision_fits_int32(edit->job, tensor, &fits));
+        if (!fits)
+            TRY(mark(&search, value));
+    }
+    while (search.pending.count > 0)
+        TRY(follow(&search, search.pending.items[--search.pending.count]));
+    return STATUS_OK;
+}
+
+bool precision_is_wide(const PrecisionPlan *plan, const Value *value)
+{
+    return value && id_set_has(&plan->wide, value->id);
+}
