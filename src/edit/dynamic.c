@@ -42,9 +42,8 @@ static bool slices_to_old_size(const Thaw *thaw, const Node *node)
         int64_t axis = (int64_t)i;
         if (axes->elements && i < axes->count)
             dim_get(axes->elements[i].dim, &axis);
-        Dim end = ends->elements[i].dim;
-        if (!dim_is(end, 1) &&
-            thaw_was(thaw, fact_dim(thaw_fact(thaw, node_input(node, 0)), axis), end))
+        Dim size = fact_dim(thaw_fact(thaw, node_input(node, 0)), axis);
+        if (thaw_was(thaw, size, ends->elements[i].dim))
             return true;
     }
     return false;
@@ -79,6 +78,8 @@ static const char *find_quiet_obstacle(const Thaw *thaw, const Node *node)
         return "it stops where the axis ended";
     if (node_is(node, "Loop") && thaw_loop_stops_short(thaw, node))
         return "it steps through the axis a fixed number of times";
+    if (thaw_state_is_pinned(thaw, node))
+        return "a value that it carries keeps the old size";
     return judge_resize(thaw, node) == RESIZE_BAKED ? "it resizes the axis to a fixed size" : NULL;
 }
 

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { MAX_COMPARED_BYTES = 64 << 20 };
+enum { MAX_COMPARED_BYTES = 64 << 20, MAX_TRACE = 32 };
 
 /* A shape at the traced sizes. `before[i]` is the product of the axes before axis i. */
 typedef struct {
@@ -83,6 +83,7 @@ static Suitability suitability(const Placement *placement, int from_axis, int64_
     /* A batch goes with the heads or windows that follow it, but not with the features. */
     bool is_feature = axis + 1 == to->rank && !overlaps;
     bool is_twin = to->sizes[axis] == size && !placement->taken[axis] &&
+                   to->before[axis] >= start &&
                    (to->before[axis] < end || start == end || axis + 2 == to->rank);
     if (is_twin || (axis == placement->open_axis && !is_feature))
         return SUITS_EXACTLY;
@@ -164,6 +165,41 @@ static Shape present_result(const Facts *facts, const Node *node)
     return shape;
 }
 
+/* Takes the sizes of `earlier` if it had the shape as traced, perhaps with other features. */
+static bool restore_shape(const Placement *placement, const Fact *earlier, Dim count)
+{
+    Shape *shape = placement->shape;
+    Shape restored = shape_of(earlier);
+    if (restored.rank != shape->rank)
+        return false;
+    if (dim_is_constant(restored.dims[restored.rank - 1]))
+        restored.dims[restored.rank - 1] = shape->dims[restored.rank - 1];
+    for (int i = 0; i < restored.rank; i++)
+        if (!dim_identical(dim_bind(restored.dims[i], placement->traced), shape->dims[i]))
+            return false;
+    if (!dim_identical(shape_product(&restored, 0, restored.rank), count))
+        return false;
+    *shape = restored;
+    return true;
+}
+
+/* Most Reshapes that split an axis undo one that merged it, which tells equal sizes apart. */
+static bool undo_merge(const Placement *placement, const Facts *facts, const Node *node)
+{
+    const Value *value = node_input(node, 0);
+    Dim count = fact_size(facts_of(facts, value));
+    for (int step = 0; step < MAX_TRACE && value && value->producer; step++) {
+        node = value->producer;
+        if (node_is(node, "Transpose Einsum"))
+            break;
+        value = node_input(node, fact_is_static(facts_of(facts, node_input(node, 0))));
+        if (node_is(node, "Reshape Flatten") &&
+            restore_shape(placement, facts_of(facts, value), count))
+            return true;
+    }
+    return false;
+}
+
 bool reshape_intended(const Facts *facts, Arena *arena, const Node *node, BindingList traced,
                       Shape *shape)
 {
@@ -184,7 +220,8 @@ bool reshape_intended(const Facts *facts, Arena *arena, const Node *node, Bindin
     *shape = present;
     for (int i = 0; i < shape->rank; i++)
         shape->dims[i] = dim_bind(shape->dims[i], placement.traced);
-    for (int i = 0; i < input.rank; i++)
+    bool is_placed = undo_merge(&placement, facts, node);
+    for (int i = 0; !is_placed && i < input.rank; i++)
         place_factor(&placement, i, input.dims[i]);
     bool differs = false;
     for (int i = 0; i < shape->rank; i++)
@@ -306,6 +343,10 @@ Status edit_retarget_reshape(Edit *edit, Node *node, const Shape *shape)
         else if (open_axis < 0 || dim_is_leaf(target.dims[open_axis]))
             open_axis = i;
     }
+    /* In a loop, the size that a -1 stood for may be another in the next iteration. */
+    int was_open = find_open_axis(edit->facts, node);
+    if (node->graph->owner && was_open >= 0 && was_open < target.rank)
+        open_axis = was_open;
     if (open_axis >= 0)
         target.dims[open_axis] = dim_of(-1);
     Builder builder = builder_before(edit, node);

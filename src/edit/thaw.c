@@ -46,6 +46,7 @@ bool thaw_pins_a_size(const Thaw *thaw, Requirement needed)
 
 Status thaw_note_repair(Thaw *thaw, const Node *node)
 {
+    thaw->changes++;
     thaw->repair_count += !id_set_has(&thaw->repaired, node->id);
     TRY(id_set_add(&thaw->repaired, node->id));
     return facts_update(thaw->edit->facts, thaw->edit->job);
@@ -74,17 +75,36 @@ static bool read_target(const Thaw *thaw, const Node *node, size_t *input, Shape
 }
 
 /* Resampling to the size that an input had, as segmentation models end, should follow it. */
-static bool follow_input(const Thaw *thaw, int axis, Dim *size)
+static bool follow_input(const Thaw *thaw, int axis, Shape *sizes)
 {
     ValueArray inputs = thaw->edit->model->main->inputs;
     for (size_t i = 0; i < inputs.count; i++) {
-        Dim freed = fact_dim(thaw_fact(thaw, inputs.items[i]), axis);
-        if (thaw_was(thaw, freed, *size)) {
-            *size = freed;
+        const Fact *input = thaw_fact(thaw, inputs.items[i]);
+        if (input->rank == sizes->rank && thaw_was(thaw, input->dims[axis], sizes->dims[axis])) {
+            sizes->dims[axis] = input->dims[axis];
             return true;
         }
     }
     return false;
+}
+
+/* Whether it may come from an input's data, in which case that input would have to be freed too. */
+static bool is_fed(const Thaw *thaw, const Value *value, int *budget)
+{
+    if (!value || value->initializer || thaw_fact(thaw, value)->elements)
+        return false;
+    bool fed = !value->producer || --*budget < 0 || node_subgraph(value->producer, 0);
+    for (size_t i = 0; !fed && i < value->producer->inputs.count; i++)
+        fed = is_fed(thaw, node_input(value->producer, i), budget);
+    return fed;
+}
+
+/* Whether a node brings an axis that was strided, or pooled down to 1, back to a larger size. */
+static bool enlarges(const Thaw *thaw, const Node *node, Dim size, Dim target)
+{
+    if (dim_is(size, 1))
+        return !dim_is(target, 1) && is_fed(thaw, node_input(node, 0), &(int){MAX_TRACE});
+    return node_is(node, "Resize") && thaw_is_freed(thaw, size) && !dim_is_leaf(size);
 }
 
 /* An Expand or Resize that repeats an axis of its input should go on doing so. */
@@ -104,8 +124,8 @@ static Status repair_kept_axes(Thaw *thaw, Node *node)
         if (is_kept && thaw_was(thaw, size, sizes.dims[i])) {
             sizes.dims[i] = expands ? dim_of(1) : size;
             changed = true;
-        } else if (is_grid ? i >= 2 : !expands && thaw_is_freed(thaw, size) && !dim_is_leaf(size)) {
-            changed |= follow_input(thaw, i - sizes.rank, &sizes.dims[i]);
+        } else if (is_grid ? i >= 2 : enlarges(thaw, node, size, sizes.dims[i])) {
+            changed |= follow_input(thaw, i, &sizes);
         }
     }
     return changed ? set_target(thaw, node, input, node_input(node, 0), &sizes) : STATUS_OK;
@@ -118,8 +138,10 @@ static Status repair_source(Thaw *thaw, const Value *value, int axis, Dim size, 
     Node *node = value ? value->producer : NULL;
     size_t input = 0;
     Shape sizes;
-    if (!node || !thaw_was(thaw, size, fact_dim(thaw_fact(thaw, value), axis)))
+    if (!value || !thaw_was(thaw, size, fact_dim(thaw_fact(thaw, value), axis)))
         return STATUS_OK;
+    if (!node)
+        return thaw_initial_state(thaw, value, axis, size);
     if (node_is(node, "AffineGrid"))
         return STATUS_OK;
     if (node_is(node, "Gather") && !node_int(node, "axis", 0) && --*budget >= 0) {
@@ -164,17 +186,6 @@ static Status expand_operand(Thaw *thaw, Node *node, size_t input, int axis, Dim
     return thaw_note_repair(thaw, node);
 }
 
-/* Whether it may come from an input's data, in which case that input would have to be freed too. */
-static bool is_fed(const Thaw *thaw, const Value *value, int *budget)
-{
-    if (!value || value->initializer || thaw_fact(thaw, value)->elements)
-        return false;
-    bool fed = !value->producer || --*budget < 0 || node_subgraph(value->producer, 0);
-    for (size_t i = 0; !fed && i < value->producer->inputs.count; i++)
-        fed = is_fed(thaw, node_input(value->producer, i), budget);
-    return fed;
-}
-
 /* A constant that only repeats itself along an axis loses nothing by having it as 1. */
 static Status shrink_operand(Thaw *thaw, Node *node, size_t input, int axis)
 {
@@ -202,6 +213,22 @@ static bool meets(const Thaw *thaw, const Node *node, int axis, Dim size)
     return found;
 }
 
+Status thaw_operand(Thaw *thaw, Node *node, size_t input, int axis, Dim size, bool may_stay_1)
+{
+    const Fact *old = thaw_fact(thaw, node_input(node, input));
+    size_t mark = edit_mark(thaw->edit);
+    TRY(repair_source(thaw, node_input(node, input), axis - old->rank, size, &(int){MAX_TRACE}));
+    if (mark != edit_mark(thaw->edit) || (!may_stay_1 && node_opset(node) < 8))
+        return STATUS_OK;
+    if (!dim_is(old->dims[axis], 1))
+        TRY(shrink_operand(thaw, node, input, axis));
+    const Value *operand = node_input(node, input);
+    if (may_stay_1 || !dim_is(fact_dim(thaw_fact(thaw, operand), axis), 1) ||
+        is_fed(thaw, operand, &(int){MAX_TRACE}))
+        return STATUS_OK;
+    return expand_operand(thaw, node, input, axis, size);
+}
+
 static Status repair_operand(Thaw *thaw, Node *node, size_t input, Dim size, bool broadcasts)
 {
     int rank = thaw_fact(thaw, node_input(node, input))->rank;
@@ -211,16 +238,10 @@ static Status repair_operand(Thaw *thaw, Node *node, size_t input, Dim size, boo
         if (!thaw_was(thaw, size, old) ||
             !(meets(thaw, node, axis - rank, size) || (matches && !node_is(node, "Concat"))))
             continue;
-        size_t mark = edit_mark(thaw->edit);
-        TRY(repair_source(thaw, node_input(node, input), axis - rank, size, &(int){MAX_TRACE}));
-        if (mark != edit_mark(thaw->edit) || (matches && node_opset(node) < 8))
-            continue;
-        if (!dim_is(old, 1) && (matches || broadcasts))
-            TRY(shrink_operand(thaw, node, input, axis));
-        const Value *operand = node_input(node, input);
-        if (matches && dim_is(fact_dim(thaw_fact(thaw, operand), axis), 1) &&
-            !is_fed(thaw, operand, &(int){MAX_TRACE}))
-            TRY(expand_operand(thaw, node, input, axis, size));
+        if (matches || broadcasts)
+            TRY(thaw_operand(thaw, node, input, axis, size, !matches));
+        else
+            TRY(repair_source(thaw, node_input(node, input), axis - rank, size, &(int){MAX_TRACE}));
     }
     return STATUS_OK;
 }
@@ -292,8 +313,6 @@ static bool is_pinned(const Thaw *thaw, const Node *node)
     return false;
 }
 
-static Status repair_graph(Thaw *thaw, const Graph *graph, int depth);
-
 static Status repair_node(Thaw *thaw, Node *node, int depth)
 {
     Edit *edit = thaw->edit;
@@ -301,10 +320,10 @@ static Status repair_node(Thaw *thaw, Node *node, int depth)
     Shape shape;
     if (function && depth < MAX_CALL_DEPTH && !pointer_map_get(&thaw->entered, function)) {
         TRY(pointer_map_put(&thaw->entered, function, function));
-        return repair_graph(thaw, function->body, depth + 1);
+        return thaw_call(thaw, node, depth + 1);
     }
-    if (node_is(node, "Loop"))
-        return thaw_loop_count(thaw, node);
+    if (node_is(node, "Loop Scan"))
+        return thaw_loop(thaw, node, depth + 1);
     if (node_is(node, "Gather GatherND"))
         TRY(repair_gather(thaw, node));
     if (node_is(node, "Reshape") &&
@@ -318,7 +337,7 @@ static Status repair_node(Thaw *thaw, Node *node, int depth)
 }
 
 /* New nodes go before the one in hand, so the walk can go on. */
-static Status repair_graph(Thaw *thaw, const Graph *graph, int depth)
+Status thaw_graph(Thaw *thaw, const Graph *graph, int depth)
 {
     EACH_NODE_DEEP (node, graph)
         if (!facts_never_runs(thaw->edit->facts, node->graph))
@@ -330,11 +349,11 @@ static Status repair_graph(Thaw *thaw, const Graph *graph, int depth)
 Status thaw_model(Thaw *thaw)
 {
     Edit *edit = thaw->edit;
-    size_t mark = SIZE_MAX;
-    for (int pass = 0; pass < MAX_PASSES && mark != edit_mark(edit); pass++) {
-        mark = edit_mark(edit);
+    size_t changes = SIZE_MAX;
+    for (int pass = 0; pass < MAX_PASSES && changes != thaw->changes; pass++) {
+        changes = thaw->changes;
         thaw->entered = (PointerMap){.arena = edit->scratch};
-        TRY(repair_graph(thaw, edit->model->main, 0));
+        TRY(thaw_graph(thaw, edit->model->main, 0));
     }
     return STATUS_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
     IdSet broken;       /* Nodes that had a problem before. */
     IdSet repaired;
     size_t repair_count;
+    size_t changes;     /* Counts a node each time that it is repaired. */
     PointerMap entered; /* Functions, in this pass. */
 } Thaw;
 
@@ -21,8 +22,18 @@ MUST_CHECK Status thaw_model(Thaw *thaw);
 /* Counts a node as repaired, and brings the facts up to date. */
 MUST_CHECK Status thaw_note_repair(Thaw *thaw, const Node *node);
 
-/* Makes a Loop that steps through a freed axis count to its size. */
-MUST_CHECK Status thaw_loop_count(Thaw *thaw, Node *loop);
+MUST_CHECK Status thaw_graph(Thaw *thaw, const Graph *graph, int depth);
+/* Gives an axis of a node's input the freed `size` in place of the old one, if it can. */
+MUST_CHECK Status thaw_operand(Thaw *thaw, Node *node, size_t input, int axis, Dim size,
+                               bool may_stay_1);
+
+/* In edit/thaw_body.c. The first two repair the body of a call, and of a Loop or Scan. */
+MUST_CHECK Status thaw_call(Thaw *thaw, Node *call, int depth);
+MUST_CHECK Status thaw_loop(Thaw *thaw, Node *loop, int depth);
+/* If a loop carries `value`, frees an axis, counted from the end, of what it starts as. */
+MUST_CHECK Status thaw_initial_state(Thaw *thaw, const Value *value, int axis, Dim size);
+/* Whether a loop carries a value that starts at a freed size and returns at the old one. */
+bool thaw_state_is_pinned(const Thaw *thaw, const Node *node);
 /* Whether a Loop's count is the old size of an axis that its body indexes. */
 bool thaw_loop_stops_short(const Thaw *thaw, const Node *loop);
 

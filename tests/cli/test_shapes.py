@@ -198,15 +198,35 @@ def test_stored_names_and_traced_sizes_hide_nothing(tmp_path):
     "nodes",
     [
         "y = Add(x, z)",
+        "s = Shape(n)  m = Constant<value_ints = [-1]>()  d = Sub(m, s)  y = ConstantOfShape(d)",
         "s = Constant<value_ints = [-2]>()  y = ConstantOfShape(s)",
         "s = Constant<value_ints = [4611686018427387904, 4]>()  y = ConstantOfShape(s)",
     ],
 )
 def test_impossible_sizes_are_problems_not_shapes(nodes, tmp_path):
-    path = write_model(tmp_path, f"g (float[2] x, float[3] z) => (float[] y) {{ {nodes} }}")
+    path = write_model(
+        tmp_path, f"g (float[2] x, float[3] z, float[N] n) => (float[] y) {{ {nodes} }}"
+    )
     assert records(path)["y"]["shape"] is None
     assert "shape-mismatch" in problems(path)
     assert "cannot run" in ask(path, "why y")["reason"]
+
+
+def test_halves_add_up_to_the_whole(tmp_path):
+    text = """g (float[N] x) => (float[?] y) <int64[1] one = {1}, int64[1] two = {2},
+        int64[1] zero = {0}, int64[1] end = {9223372036854775807}> {
+      first, second = Split<num_outputs = 2>(x)  odd = Slice(x, one, end, zero, two)
+      y = Concat<axis = 0>(first, odd) }"""
+    found = types(write_model(tmp_path, CUSTOM + text))
+    assert (found["second"], found["odd"], found["y"]) == ("float[N//2]", "float[N//2]", "float[N]")
+
+
+def test_a_guarded_divisor_keeps_its_guard(tmp_path):
+    text = """g (float[A] x, float[B] z) => (float[?] y) <int64[1] one = {1}> {
+      a = Shape(x)  b = Shape(z)  m = Max(b, one)  r = Mod(a, m)  q = Div(a, m)  p = Mul(q, m)
+      y = ConstantOfShape(p)  rest = ConstantOfShape(r) }"""
+    for sizes in {"A": 0, "B": 0}, {"A": 3, "B": 0}, {"A": 5, "B": 2}:
+        assert_runs_as_inferred(write_model(tmp_path, text), sizes, True)
 
 
 def test_why_leads_to_a_signature_that_gets_past_the_node(tmp_path):

@@ -226,3 +226,32 @@ def test_thaw_finds_the_traced_sizes(tmp_path):
     assert after(tmp_path, text, "thaw first")["y"] == ["N", "S", 6]
     wanted = "g (float[N,S,6] x) => (float[N,S,6] y) { y = Identity(x) }"
     assert_equivalent(tmp_path / "out.onnx", parse(wanted))
+
+
+SQUEEZE_IF_ONE = """g (float[N,S] x) => (float[N,?] y) <int64[1] one = {1}> {
+  all = Shape(x)  a = OPERAND  s = Shape<start = 1>(a)  c = Equal(s, one)
+  b = If(c) <then_branch = t () => (float[N] p) { p = Squeeze(a, one) },
+             else_branch = e () => (float[N,?] q) { q = Identity(a) }>
+  y = Flatten(b) }"""
+
+
+@pytest.mark.parametrize(
+    ("operand", "width", "command"),
+    [
+        ("Relu(x)", "S", "dim S=3"),
+        ("Relu(x)", "S", "type x float[N,3]"),
+        ("Reshape(x, all)", "3", "infer"),
+    ],
+)
+def test_a_branch_that_no_longer_loads_goes(operand, width, command, tmp_path):
+    after(
+        tmp_path, SQUEEZE_IF_ONE.replace("OPERAND", operand).replace(",S]", f",{width}]"), command
+    )
+    x = np.ones((2, 3), np.float32)
+    assert_close(execute(tmp_path / "out.onnx", {"x": x}), {"y": x})
+
+
+@pytest.mark.parametrize(("operand", "status"), [("Relu(x)", 1), ("Reshape(x, all)", 0)])
+def test_a_dead_branch_is_an_error_only_where_it_stops_loading(operand, status, tmp_path):
+    text = SQUEEZE_IF_ONE.replace("OPERAND", operand).replace(",S]", ",3]")
+    assert len(ask(write_model(tmp_path, text), "check", status=(status,))["problems"]) == status
