@@ -108,6 +108,19 @@ Status new_file_open(Job *job, const char *path, NewFile *file)
     return STATUS_OK;
 }
 
+Status new_file_reserve(NewFile *file, uint64_t size)
+{
+    if (size > file->size_limit)
+        return fail_with(file, EFBIG);
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (file->temporary && size >= WRITEBACK_STEP &&
+        fallocate(file->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return fail_with(file, errno);
+#endif
+    return STATUS_OK;
+}
+
 /* Starts the disk early, so that little is left for fsync() to wait for. What it has taken leaves
  * the page cache, since reusing those pages is much quicker than being given fresh ones. */
 static Status write_behind(NewFile *file)

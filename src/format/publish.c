@@ -22,6 +22,7 @@ static Status write_block(void *file, const void *bytes, size_t size)
 static Status prepare(Job *job, const char *path, const Image *image, NewFile *file)
 {
     TRY(new_file_open(job, path, file));
+    TRY(new_file_reserve(file, image_size(image)));
     TRY(image_stream(job, image, write_block, file));
     return new_file_finish(file);
 }

@@ -257,12 +257,11 @@ static Str state_of(Shell *shell)
             fail_msg("%s, with fault %ld (%s): not %s", (line), (step), job.message, #condition);  \
     } while (0)
 
-/* Parsing all its rules would take `simplify` thousands of allocations, and `rewrite` tests those.
- */
+/* Parsing all the rules takes thousands of allocations. `rewrite` tests those of one. */
 static Shell open_shell_for(const char *line)
 {
     Shell shell = open_shell();
-    if (!strcmp(line, "simplify"))
+    if (!str_starts_with(str_from(line), STR("rewrite")))
         shell.document->rules = parsed_rules;
     return shell;
 }
