@@ -100,6 +100,9 @@ void repair_deprecated_op(Exam *exam, const Problem *problem)
 void repair_missing_import(Exam *exam, const Problem *problem)
 {
     Node *node = problem->node;
+    int64_t opset = graph_opset(exam->model->main, STR(""));
+    if (!node && opset) /* Converting to the same version respells the import. */
+        exam_attempt(exam, REPAIR_SAFE, "opset %" PRId64, opset);
     if (!node)
         return;
     const char *word = exam_node(exam, node);

@@ -213,6 +213,7 @@ def is_finite(outputs):
 
 SILENT = [
     ("ir-opset-mismatch", header(21, ir=7) + RELU, None),
+    ("missing-import", '<ir_version: 8, opset_import: ["ai.onnx" : 17]>' + RELU, None),
     ("negative-dim", "g (float[-1,3] x) => (float[-1,3] y) { y = Relu(x) }", None),
     ("fp16-overflow", """g (float[3] x) => (float16[3] y) <float big = {-1e9}> {
         m = Add(x, big) y = Cast<to = 10>(m) }""", is_finite),

@@ -64,6 +64,8 @@ static Status run_doctor(Call *call)
     call_summarize(call, "%s, %s and %s for %s", call_count(call, counts[SEVERITY_ERROR], "error"),
                    call_count(call, counts[SEVERITY_WARNING], "warning"),
                    call_count(call, counts[SEVERITY_NOTE], "note"), target.title);
+    if (diagnosis.only.count || diagnosis.nodes.count)
+        call_summarize(call, "%s, of those asked for", call->summary.data);
     if (arg_given(call, "--fix"))
         call_summarize(call, "made %s, which leaves %s", call_count(call, repairs, "repair"),
                        call->summary.data);
