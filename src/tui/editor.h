@@ -29,13 +29,19 @@ typedef struct {
     size_t origin_row, origin_top;
 } Search;
 
+typedef struct {
+    const char *kind;
+    Str name, shape;
+} PreviewPort;
+
 /* An edit that has been tried and taken back, and waits for Enter. */
 typedef struct {
     Arena arena;
     Str line;    /* Empty if there is none. */
     IdSet going; /* Spot keys. */
     size_t node_count;
-    Page page; /* What else it would do. */
+    LIST(PreviewPort) ports; /* The interface that it would leave. */
+    Page page;               /* What else it would do. */
     IdSet former_selection;
 } Preview;
 

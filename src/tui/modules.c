@@ -8,6 +8,9 @@
 
 #include <ctype.h>
 
+/* If that many operations tell nothing, the rest of a large graph is not searched. */
+enum { PATIENCE = 5000 };
+
 /* Returns whether the node tells its module, which may be the outermost and so empty. */
 typedef bool ModuleReader(Arena *arena, Node *node, Str *module);
 
@@ -82,7 +85,9 @@ static Status read_modules(Arena *arena, const Graph *graph, ModuleReader *read,
 {
     const Node *known = NULL;
     Str module;
-    for (Node *node = graph->first; node; node = node->next) {
+    size_t operations = 0;
+    for (Node *node = graph->first; node && (known || operations < PATIENCE); node = node->next) {
+        operations += node->inputs.count > 0;
         if (!read(arena, node, &module))
             continue;
         if (!known)

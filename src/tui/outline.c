@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { PREFIX_SAMPLE = 5000 };
+
 typedef struct {
     Outline *outline;
     const OutlineSpec *spec;
@@ -62,7 +64,8 @@ static Str find_shared_prefix(const Outline *outline, NodeList nodes)
 {
     Str shared = {0};
     bool first = true;
-    for (size_t i = 0; i < nodes.count && (first || shared.size); i++) {
+    size_t stride = nodes.count / PREFIX_SAMPLE + 1;
+    for (size_t i = 0; i < nodes.count && (first || shared.size); i += stride) {
         Str name = outline_path(outline, nodes.items[i]);
         if (name.size < 2 || !memchr(name.data, '/', name.size) ||
             (!first && str_starts_with(name, shared)))

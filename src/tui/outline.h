@@ -50,7 +50,7 @@ typedef struct {
     IdSet plumbing;    /* Node ids; empty outside the data view. */
     size_t shown;      /* Nodes with a row, or in a fold. */
     Str *modules;      /* By node id; may be NULL. */
-    Str shared_prefix; /* Of all paths that have a slash. */
+    Str shared_prefix; /* Of the paths that have a slash; in a large graph, of a sample. */
     size_t fold_count;
     int lane_count;
 } Outline;

@@ -22,13 +22,13 @@ static bool is_plumbing(const IdSet *plumbing, const Node *node)
 {
     if (node->inputs.count < 2 && node_is(node, "Constant Shape Size"))
         return true;
-    if (node->inputs.count == 0 || node_subgraph(node, 0))
-        return false;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const Value *input = node->inputs.items[i].value;
         if (input && !plumbing_has_value(plumbing, input))
             return false;
     }
+    if (node->inputs.count == 0 || node_subgraph(node, 0))
+        return false;
     /* Looking positions up in a table is where data begins. */
     const Value *table = node_input(node, 0), *positions = node_input(node, 1);
     return !(node_is(node, "Gather") && table && is_weight(table) && positions &&
@@ -42,58 +42,5 @@ Status plumbing_find(Graph *graph, IdSet *plumbing)
     EACH_NODE (node, graph)
         if (is_plumbing(plumbing, node))
             TRY(id_set_add(plumbing, node->id));
-    return STATUS_OK;
-}
-
-static Status add_outputs(IdSet *values, const Node *node)
-{
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i])
-            TRY(id_set_add(values, node->outputs.items[i]->id));
-    return STATUS_OK;
-}
-
-/* The values that the chosen nodes make, and the data that they read. */
-static Status find_values_at_hand(Graph *graph, const IdSet *plumbing, const IdSet *chosen,
-                                  IdSet *at_hand)
-{
-    EACH_NODE (node, graph) {
-        if (!id_set_has(chosen, node->id))
-            continue;
-        TRY(add_outputs(at_hand, node));
-        for (size_t i = 0; i < node->inputs.count; i++) {
-            const Value *input = node->inputs.items[i].value;
-            if (input && !plumbing_has_value(plumbing, input))
-                TRY(id_set_add(at_hand, input->id));
-        }
-    }
-    return STATUS_OK;
-}
-
-static bool can_compute(const Node *node, const IdSet *at_hand)
-{
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const Value *input = node->inputs.items[i].value;
-        if (input && !input->initializer && !id_set_has(at_hand, input->id))
-            return false;
-    }
-    return true;
-}
-
-Status plumbing_complete(Arena *arena, Graph *graph, const IdSet *plumbing, IdSet *chosen)
-{
-    IdSet at_hand = {.arena = arena};
-    TRY(find_values_at_hand(graph, plumbing, chosen, &at_hand));
-    EACH_NODE (node, graph)
-        if (id_set_has(plumbing, node->id) && can_compute(node, &at_hand))
-            TRY(add_outputs(&at_hand, node));
-    for (Node *node = graph->last; node; node = node->prev) {
-        for (size_t i = 0; id_set_has(chosen, node->id) && i < node->inputs.count; i++) {
-            const Value *input = node->inputs.items[i].value;
-            if (input && input->producer && !value_is_constant(input) &&
-                plumbing_has_value(plumbing, input) && id_set_has(&at_hand, input->id))
-                TRY(id_set_add(chosen, input->producer->id));
-        }
-    }
     return STATUS_OK;
 }

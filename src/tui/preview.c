@@ -3,7 +3,7 @@
 
 #include "graph/names.h"
 #include "graph/query.h"
-#include "tui/plumbing.h"
+#include "tui/excerpt.h"
 #include "tui/progress.h"
 #include "tui/selection.h"
 
@@ -31,7 +31,6 @@ static Str line_for_delete(Editor *editor, const Row *row)
 
 static Status complete_line(Editor *editor, Str *line)
 {
-    Explorer *explorer = &editor->explorer;
     const Row *row = explorer_row(editor);
     bool cuts = str_is(*line, "cut");
     if (!cuts && !str_is(*line, "delete"))
@@ -40,11 +39,8 @@ static Status complete_line(Editor *editor, Str *line)
         return FAIL(&editor->job, STATUS_REFUSED, "the graph is empty");
     if (!cuts && editor->selected_count == 0 && row_is_fold(row))
         TRY(selection_set_row(editor, row, true));
-    if (cuts && editor->selected_count > 0)
-        TRY(plumbing_complete(&editor->job.scratch, explorer->graph, &explorer->outline.plumbing,
-                              &editor->document->selection));
     if (editor->selected_count > 0)
-        *line = cuts ? STR("cut %") : STR("delete %");
+        *line = cuts ? excerpt_line(editor) : STR("delete %");
     else
         *line = cuts ? line_for_cut(editor, row) : line_for_delete(editor, row);
     return STATUS_OK;
@@ -52,10 +48,12 @@ static Status complete_line(Editor *editor, Str *line)
 
 static void note_port(Editor *editor, const char *kind, const Value *value)
 {
-    Page *page = &editor->preview.page;
-    Phrasing phrasing = {page->arena, editor->document->facts, &editor->explorer.symbols};
-    if (value && page->rows.count < MOST_PORTS)
-        PAGE_ROW(page, str_from(kind), value->name, phrase_shape(phrasing, value));
+    Preview *preview = &editor->preview;
+    Phrasing phrasing = {&preview->arena, editor->document->facts, &editor->explorer.symbols};
+    if (value && preview->ports.count < MOST_PORTS)
+        (void)PUSH(&preview->arena, &preview->ports,
+                   (PreviewPort){kind, str_copy(&preview->arena, value->name),
+                                 phrase_shape(phrasing, value)});
 }
 
 static Status note_removals(Editor *editor, const Edit *edit)

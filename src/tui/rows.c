@@ -109,7 +109,7 @@ static Columns fit(const Sample *sample, int room)
     if (columns.op + usual.name + usual.operands + wanted.shape > room)
         columns.shape = min_int(usual.shape, max_int(room - columns.op - LEAST_MIDDLE, room / 3));
     int middle = room - columns.op - columns.shape;
-    int for_operands = min_int(usual.operands + GAP, middle / 2);
+    int for_operands = max_int(min_int(usual.operands + GAP, middle / 2), middle / 3);
     for_operands =
         max_int(for_operands, min_int(wanted.operands, middle - min_int(wanted.name, AMPLE_NAME)));
     columns.name = min_int(wanted.name, middle - min_int(for_operands, wanted.operands));

@@ -43,9 +43,11 @@ static void show_outcome(Editor *editor, const Outcome *outcome, Str line)
     if (outcome->summary.size > 0)
         editor_say(editor, ROLE_TEXT, "%.*s", STR_ARG(outcome->summary));
     bool is_long = page.lines.count > (outcome->edited ? MOST_STATUS_LINES : 1);
-    if (is_long)
+    const ViewClass *front = editor_front_view(editor)->class;
+    /* The list of problems shows by itself what a repair did. */
+    if (is_long && !(front == &problems_view && outcome->edited))
         editor_show_page(editor, str_trim(line), &page);
-    else if (editor_front_view(editor)->class == &pager_view && outcome->edited)
+    else if (front == &pager_view && outcome->edited)
         editor_close_view(editor);
     for (size_t i = 0; !is_long && i < page.lines.count; i++)
         if (!str_equal(page.lines.items[i].text, outcome->summary))

@@ -28,7 +28,7 @@ Status selection_set_row(Editor *editor, const Row *row, bool selected)
     const Outline *outline = &editor->explorer.outline;
     IdSet *selection = &editor->document->selection;
     for (Node *node = NULL; (node = outline_next_node(outline, row, node));) {
-        /* A fold's plumbing is no more selected than that of single rows: see plumbing_complete. */
+        /* A fold's plumbing is no more selected than that of single rows: see excerpt.h. */
         bool is_hidden = node != row->last && id_set_has(&outline->plumbing, node->id);
         if (id_set_has(selection, node->id) == selected || (selected && is_hidden))
             continue;

@@ -4,6 +4,7 @@ import onnx
 import pytest
 
 from harness import (
+    MODELS,
     assert_close,
     call,
     every_value,
@@ -14,7 +15,7 @@ from harness import (
     validate,
 )
 from samples import BROKEN, NESTED, NETWORK, UNKNOWN, chain, cursor_row, editing, play
-from terminal import eventually
+from terminal import Terminal, eventually
 
 
 def expect_cursor(terminal, text):
@@ -260,3 +261,27 @@ def test_the_problems_of_a_large_model_follow_its_edits(tmp_path):
         terminal.expect("1 error", ">! ")
         terminal.press("u")
         terminal.expect("0 errors", absent=(">! ",))
+
+
+SIZES = """
+    a = Relu(x)  [early] b = Neg(a)  size = Shape(a)  [middle] c = Reshape(b, size)
+    d = Abs(c)  e = Reshape(d, size)"""
+IN_BRANCH = f"""z = If(flag) <then_branch = yes () => (float[n,3] e) {{ {SIZES} }},
+    else_branch = no () => (float[n,3] f) {{ f = Abs(x) }}>"""
+
+
+@pytest.mark.parametrize("nodes", [SIZES + " z = Neg(e)", IN_BRANCH], ids=["main", "branch"])
+def test_a_cut_of_rows_has_no_hidden_size_in_its_interface(nodes, tmp_path):
+    model = f"g (float[n,3] x, bool flag) => (float[n,3] z) {{ {nodes} }}"
+    with editing(tmp_path, model) as terminal:
+        play(terminal, "/early; v; j; c; <Enter>")
+        terminal.expect(":cut --from a --to c")
+        saved = onnx.load(terminal.save(tmp_path / "out.onnx"))
+    validate(tmp_path / "out.onnx")
+    assert [port.name for port in [*saved.graph.input, *saved.graph.output]] == ["a", "c"]
+
+
+def test_a_repair_leaves_the_problems_in_view(tmp_path):
+    with Terminal(tmp_path, MODELS / "scale_and_translate.onnx") as terminal:
+        play(terminal, "p; F")
+        terminal.expect("edit 1", "1 error", "F Fix")

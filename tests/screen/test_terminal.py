@@ -31,8 +31,9 @@ def test_scrolling_is_cheap_and_idling_is_free(theme, tmp_path):
     terminal, first = opened(tmp_path, MODELS / "scale_and_translate.onnx", "--theme", theme)
     with terminal:
         assert b"line" not in first  # As a complaint about the theme would say.
-        steps = [len(terminal.press("j")) for _ in range(20)]
-        assert sum(steps) / len(steps) <= 700
+        for key in "jk":
+            steps = [len(terminal.press(key)) for _ in range(20)]
+            assert sum(steps) / len(steps) <= 700
         terminal.read(0.05)
         assert terminal.read(0.3) == b""
 

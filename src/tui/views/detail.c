@@ -244,6 +244,20 @@ static void hold_columns_still(Detail *detail)
         detail->listing->fixed_widths = COPY_ARRAY(detail->arena, widths, COUNT_OF(widths));
 }
 
+static void describe_preview(const Preview *preview, View *pane)
+{
+    Listing *listing = &pane->listing;
+    pane->title = str_format(&listing->arena, "After  :%s", preview->line.data);
+    for (size_t i = 0; i < preview->ports.count; i++) {
+        const PreviewPort *port = &preview->ports.items[i];
+        LISTING_ADD(listing, {str_from(port->kind)},
+                    {str_copy(&listing->arena, port->name), ROLE_TEXT, CELL_NAME},
+                    {str_copy(&listing->arena, port->shape)});
+    }
+    listing_add_page(listing, &preview->page);
+    pane->urgent_count = listing->entries.count;
+}
+
 Status detail_describe_row(Editor *editor, const View *view, View *pane)
 {
     Listing *listing = &pane->listing;
@@ -256,9 +270,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
     const Problem *problem = survey_problem(&editor->survey, row->spot);
     (void)view;
     if (editor->preview.line.size > 0) {
-        pane->title = str_format(detail.arena, "After  :%s", editor->preview.line.data);
-        listing_add_page(listing, &editor->preview.page);
-        pane->urgent_count = listing->entries.count;
+        describe_preview(&editor->preview, pane);
         return STATUS_OK;
     }
     hold_columns_still(&detail);
