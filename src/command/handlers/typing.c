@@ -149,7 +149,8 @@ static const Command commands[] = {
             "Symbols take their sizes from each node's inputs, and an output may compute with "
             "them, in double quotes: \"2*n\". A symbol that only outputs have is a new size at "
             "each node: m, m_2. The results are stored as value_info; the signature itself "
-            "lasts until the model is closed.",
+            "lasts until the model is closed, so a plugin in the default domain needs it again "
+            "after each opening.",
         .example = "signature my_ops.Scale '(float[n,c,h,w]) => (float[n,c,h,w])'",
         .params = PARAMS(
             {"OP", PARAM_OPERATOR, .help = "the operator, after its domain and a dot if need be"},
@@ -160,7 +161,9 @@ static const Command commands[] = {
         .name = "dim",
         .kind = COMMAND_EDITS,
         .summary = "Fix symbolic sizes",
-        .details = "Every stored type follows. `simplify` then folds what only computed sizes.",
+        .details =
+            "Every stored type follows. An If whose other branch can no longer load is replaced by "
+            "the one that it takes. `simplify` then folds what only computed sizes.",
         .example = "dim batch=1",
         .params = PARAMS({"SYMBOL=N", PARAM_PAIR, ARITY_SOME}),
         .run = run_dim,
@@ -169,13 +172,12 @@ static const Command commands[] = {
         .name = "dynamic",
         .kind = COMMAND_EDITS,
         .summary = "Free axes of inputs, and repair the nodes that had their sizes baked in",
-        .details =
-            "The targets of Reshape, Expand and Resize, and the count of a Loop over the axis, "
-            "follow the freed size, and a constant "
-            "of batch 1 that is joined to the data is expanded. A node that still works at the "
-            "old size only is named, and nothing changes. Where a size of 1 leaves open which "
-            "axis of a target it went to, the usual layout is taken, so compare results at "
-            "another size.",
+        .details = "The targets of Reshape, Expand and Resize follow the freed size, as does the "
+                   "count of a Loop over the axis. A constant of batch 1 that is joined to the "
+                   "data is expanded. A node that fails at other sizes, or still stops at the old "
+                   "one, is named, and nothing changes. One that serves some sizes only, such as "
+                   "even ones, gets a notice. Where a size of 1 leaves open which axis of a target "
+                   "it went to, the usual layout is taken, so compare results at another size.",
         .example = "dynamic image 2=height 3=width",
         .params = PARAMS(
             {"INPUT", PARAM_VALUES, ARITY_SOME, .help = "all the inputs that share the axes"},
