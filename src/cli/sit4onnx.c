@@ -5,7 +5,7 @@
 #include "cli/tools.h"
 #include "format/npy.h"
 #include "graph/query.h"
-#include "runtime/archive.h"
+#include "runtime/array_folder.h"
 #include "runtime/generate.h"
 #include "runtime/trial.h"
 
@@ -94,7 +94,7 @@ static Status make_input(const Test *test, const Value *input, size_t index, con
     IntList dims = {0};
     TRY(choose_shape(test, input, fact, index, &dims));
     NEED(*tensor = generate_tensor(&job->scratch, &(Random){0}, fact->elem, dims,
-                                   (Role){ROLE_RANGE, 1, 1}));
+                                   (InputRole){ROLE_RANGE, 1, 1}));
     return STATUS_OK;
 }
 
@@ -114,7 +114,7 @@ static Status make_feeds(Test *test)
     for (size_t i = 0; i < feeds->count; i++) {
         const Tensor *tensor;
         TRY(make_input(test, feeds->items[i].value, i, &tensor));
-        feeds->items[i].datum = datum_of(tensor);
+        feeds->items[i].contents = contents_of(tensor);
     }
     return STATUS_OK;
 }
@@ -127,19 +127,19 @@ static const char *numpy_name(ElemType elem)
                                  : elem_name(elem);
 }
 
-static void add_value(Buffer *out, const char *key, Str number, Str name, const Datum *datum)
+static void add_value(Buffer *out, const char *key, Str number, Str name, const Contents *contents)
 {
-    for (size_t i = 0; i < datum->count; i++)
+    for (size_t i = 0; i < contents->count; i++)
         add_value(out, key, str_format(out->arena, "%.*s-%zu", STR_ARG(number), i),
-                  str_format(out->arena, "%.*s-%zu", STR_ARG(name), i), &datum->items[i]);
-    if (datum->kind != TYPE_TENSOR)
+                  str_format(out->arena, "%.*s-%zu", STR_ARG(name), i), &contents->items[i]);
+    if (contents->kind != TYPE_TENSOR)
         return;
     buffer_format(out, "INFO: %s.%.*s: ", key, STR_ARG(number));
     escape_for_terminal(out, name);
     buffer_add_text(out, " shape: [");
-    for (size_t i = 0; i < datum->tensor.dims.count; i++)
-        buffer_format(out, "%s%lld", i ? ", " : "", (long long)datum->tensor.dims.items[i]);
-    buffer_format(out, "] dtype: %s\n", numpy_name(datum->tensor.elem));
+    for (size_t i = 0; i < contents->tensor.dims.count; i++)
+        buffer_format(out, "%s%lld", i ? ", " : "", (long long)contents->tensor.dims.items[i]);
+    buffer_format(out, "] dtype: %s\n", numpy_name(contents->tensor.elem));
 }
 
 static Status print_report(const Test *test)
@@ -155,7 +155,7 @@ static Status print_report(const Test *test)
                                                                    : ", 'CPUExecutionProvider'");
     for (size_t i = 0; i < trial->feeds.count; i++)
         add_value(&out, "input_name", str_format(scratch, "%zu", i + 1),
-                  trial->feeds.items[i].value->name, &trial->feeds.items[i].datum);
+                  trial->feeds.items[i].value->name, &trial->feeds.items[i].contents);
     buffer_format(&out, "INFO: test_loop_count: %lld\n", (long long)trial->style.repeat);
     buffer_format(&out, "INFO: total elapsed time:  %.6f ms\n",
                   result->ms_per_run * (double)trial->style.repeat);
@@ -170,11 +170,11 @@ static Status print_report(const Test *test)
 
 static Status write_files(const Test *test)
 {
-    Archive archive;
-    TRY(archive_open(test->job, ".", "result_", &archive));
+    ArrayFolder arrays;
+    TRY(array_folder_open(test->job, ".", "result_", &arrays));
     for (size_t i = 0; test->uses[SAVE].count && i < test->trial.wanted.count; i++)
-        TRY(archive_add(&archive, test->trial.wanted.items[i]->name, &test->result.outputs[i],
-                        &(StrList){0}));
+        TRY(array_folder_add(&arrays, test->trial.wanted.items[i]->name, &test->result.outputs[i],
+                             &(StrList){0}));
     if (!test->trial.profile)
         return STATUS_OK;
     char name[64];

@@ -98,10 +98,10 @@ Status running_script(Call *call, Script *script)
     return STATUS_OK;
 }
 
-static void add_bound(Record *record, const char *key, const Datum *datum, double bound)
+static void add_bound(Record *record, const char *key, const Contents *contents, double bound)
 {
-    ElemType elem = datum->tensor.elem;
-    if (!datum->spread.has_numbers)
+    ElemType elem = contents->tensor.elem;
+    if (!contents->spread.has_numbers)
         record_add_null(record, key);
     else if ((elem_is_integer(elem) || elem == ELEM_BOOL) && fabs(bound) <= LARGEST_EXACT_INTEGER)
         record_add_int(record, key, (int64_t)bound);
@@ -109,36 +109,36 @@ static void add_bound(Record *record, const char *key, const Datum *datum, doubl
         record_add_number(record, key, bound);
 }
 
-static Str dtype_of(Arena *arena, const Datum *datum)
+static Str dtype_of(Arena *arena, const Contents *contents)
 {
-    if (datum->kind == TYPE_TENSOR)
-        return str_from(elem_name(datum->tensor.elem));
-    if (datum->kind == TYPE_MAP && datum->count == 2)
-        return str_format(arena, "map(%s, %s)", dtype_of(arena, &datum->items[0]).data,
-                          dtype_of(arena, &datum->items[1]).data);
-    if (datum->kind == TYPE_SEQUENCE)
+    if (contents->kind == TYPE_TENSOR)
+        return str_from(elem_name(contents->tensor.elem));
+    if (contents->kind == TYPE_MAP && contents->count == 2)
+        return str_format(arena, "map(%s, %s)", dtype_of(arena, &contents->items[0]).data,
+                          dtype_of(arena, &contents->items[1]).data);
+    if (contents->kind == TYPE_SEQUENCE)
         return str_format(arena, "seq(%s)",
-                          datum->count ? dtype_of(arena, datum->items).data : "?");
-    return datum->kind == TYPE_OPTIONAL ? STR("optional(?)") : STR("");
+                          contents->count ? dtype_of(arena, contents->items).data : "?");
+    return contents->kind == TYPE_OPTIONAL ? STR("optional(?)") : STR("");
 }
 
-Record *describe_datum(Record *list, const Value *value, const Datum *datum)
+Record *describe_contents(Record *list, const Value *value, const Contents *contents)
 {
     Record *record = record_add_object(list, NULL);
     if (!record)
         return NULL;
     record_add_text(record, "name", value->name);
     record_add_text(record, "scope", graph_scope(record->arena, value->graph));
-    record_add_optional(record, "dtype", dtype_of(record->arena, datum));
+    record_add_optional(record, "dtype", dtype_of(record->arena, contents));
     Record *shape =
-        (datum->kind == TYPE_TENSOR ? record_add_list : record_add_null)(record, "shape");
-    for (size_t i = 0; i < datum->tensor.dims.count; i++)
-        record_add_int(shape, NULL, datum->tensor.dims.items[i]);
+        (contents->kind == TYPE_TENSOR ? record_add_list : record_add_null)(record, "shape");
+    for (size_t i = 0; i < contents->tensor.dims.count; i++)
+        record_add_int(shape, NULL, contents->tensor.dims.items[i]);
     record_add_text(record, "basis", STR("assumed")); /* It holds for these inputs. */
-    record_add_text(record, "type", datum_type_text(record->arena, datum));
-    add_bound(record, "min", datum, datum->spread.min);
-    add_bound(record, "max", datum, datum->spread.max);
-    record_add_int(record, "nan", datum->spread.nan_count);
+    record_add_text(record, "type", contents_type_text(record->arena, contents));
+    add_bound(record, "min", contents, contents->spread.min);
+    add_bound(record, "max", contents, contents->spread.max);
+    record_add_int(record, "nan", contents->spread.nan_count);
     return record;
 }
 

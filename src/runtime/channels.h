@@ -2,7 +2,7 @@
 #ifndef ONNXED_RUNTIME_CHANNELS_H
 #define ONNXED_RUNTIME_CHANNELS_H
 
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 #include "shape/facts.h"
 
 typedef enum { CHANNELS_STAY, CHANNELS_TO_LAST, CHANNELS_TO_FIRST } ChannelMove;
@@ -11,6 +11,6 @@ typedef enum { CHANNELS_STAY, CHANNELS_TO_LAST, CHANNELS_TO_FIRST } ChannelMove;
 ChannelMove channels_between(Arena *scratch, const Fact *from, const Fact *to);
 
 /* Leaves anything but a tensor of whole bytes as it is. */
-MUST_CHECK Status channels_move(Arena *arena, Datum *datum, ChannelMove move);
+MUST_CHECK Status channels_move(Arena *arena, Contents *contents, ChannelMove move);
 
 #endif

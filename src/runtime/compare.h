@@ -2,7 +2,7 @@
 #ifndef ONNXED_RUNTIME_COMPARE_H
 #define ONNXED_RUNTIME_COMPARE_H
 
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 
 /* An element agrees if |actual - expected| <= atol + rtol * |expected|. A negative figure asks for
  * the default. Then integers must be equal; rtol is 1e-4, or 1e-2 for results of 16 bits or
@@ -18,7 +18,7 @@ typedef struct {
     double max_abs_error; /* Infinite for another shape, or a NaN on one side. */
 } Difference;
 
-Difference datum_compare(Arena *arena, const Datum *actual, const Datum *expected,
-                         Tolerance tolerance);
+Difference contents_compare(Arena *arena, const Contents *actual, const Contents *expected,
+                            Tolerance tolerance);
 
 #endif

@@ -51,12 +51,12 @@ static const Fact *fact_of_content(const Feeder *feeder, const Value *value)
     return fact->kind == TYPE_OPTIONAL ? fact->inner : fact;
 }
 
-bool feeder_fits(const Feeder *feeder, const Value *value, const Datum *datum)
+bool feeder_fits(const Feeder *feeder, const Value *value, const Contents *contents)
 {
     const Fact *fact = fact_of_content(feeder, value);
-    if (fact->kind != TYPE_UNKNOWN && fact->kind != datum->kind)
+    if (fact->kind != TYPE_UNKNOWN && fact->kind != contents->kind)
         return false;
-    IntList dims = datum->tensor.dims;
+    IntList dims = contents->tensor.dims;
     if (fact->rank != RANK_UNKNOWN && (size_t)fact->rank != dims.count)
         return false;
     for (int axis = 0; axis < fact->rank; axis++)
@@ -65,22 +65,22 @@ bool feeder_fits(const Feeder *feeder, const Value *value, const Datum *datum)
     return true;
 }
 
-static Status remember(Feeder *feeder, Value *value, const Datum *datum)
+static Status remember(Feeder *feeder, Value *value, const Contents *contents)
 {
-    Datum *kept = COPY_ARRAY(&feeder->job->scratch, datum, 1);
+    Contents *kept = COPY_ARRAY(&feeder->job->scratch, contents, 1);
     NEED(kept);
     TRY(id_set_add(&feeder->fed, value->id));
     return pointer_map_put(&feeder->data, value, kept);
 }
 
-Status feeder_give(Feeder *feeder, Value *value, Datum datum)
+Status feeder_give(Feeder *feeder, Value *value, Contents contents)
 {
     const Fact *fact = fact_of_content(feeder, value);
-    TRY(datum_convert(&feeder->job->scratch, &datum, fact->elem));
-    IntList dims = datum.tensor.dims;
+    TRY(contents_convert(&feeder->job->scratch, &contents, fact->elem));
+    IntList dims = contents.tensor.dims;
     for (int axis = 0; axis < fact->rank && (size_t)axis < dims.count; axis++)
         TRY(sizes_pin(&feeder->sizes, fact->dims[axis], dims.items[axis], PIN_DATA));
-    return remember(feeder, value, &datum);
+    return remember(feeder, value, &contents);
 }
 
 /* An array of a wider type stands for one that NumPy lacks. */
@@ -91,18 +91,18 @@ static bool elem_fits(ElemType wanted, ElemType given)
     return wanted == given || wanted == ELEM_UNDEFINED;
 }
 
-static Status check_array(const Feeder *feeder, const Value *input, const Datum *datum)
+static Status check_array(const Feeder *feeder, const Value *input, const Contents *contents)
 {
     Arena *scratch = &feeder->job->scratch;
     const Fact *fact = fact_of_content(feeder, input);
-    if (!feeder_fits(feeder, input, datum) || !elem_fits(fact->elem, datum->tensor.elem))
+    if (!feeder_fits(feeder, input, contents) || !elem_fits(fact->elem, contents->tensor.elem))
         return FAIL(feeder->job, STATUS_REFUSED,
                     "input '%.*s' is %s, but its array is %s; save one of the input's type",
                     STR_ARG(input->name), fact_text(scratch, fact).data,
-                    datum_type_text(scratch, datum).data);
+                    contents_type_text(scratch, contents).data);
     for (int axis = 0; axis < fact->rank; axis++) {
         const Size *size = sizes_find_symbol(&feeder->sizes, dim_symbol_name(fact->dims[axis]));
-        int64_t given = datum->tensor.dims.items[axis];
+        int64_t given = contents->tensor.dims.items[axis];
         if (size && size->pin == PIN_ASKED && size->size != given)
             return FAIL(feeder->job, STATUS_REFUSED,
                         "--dim makes %s %lld, but it is %lld in the array for '%.*s'",
@@ -119,9 +119,9 @@ Status feeder_give_array(Feeder *feeder, NamedArray array, bool *found)
     if (found)
         *found = input && input->input;
     if (input && input->input) {
-        Datum datum = datum_of(array.tensor);
-        TRY(check_array(feeder, input, &datum));
-        return feeder_give(feeder, input, datum);
+        Contents contents = contents_of(array.tensor);
+        TRY(check_array(feeder, input, &contents));
+        return feeder_give(feeder, input, contents);
     }
     if (found)
         return STATUS_OK;
@@ -157,68 +157,70 @@ typedef struct {
     Feeder *feeder;
     Value *value;
     Random random;
-} Order;
+} Generator;
 
-static Status refuse_to_generate(const Order *order, const char *why)
+static Status refuse_to_generate(const Generator *generator, const char *why)
 {
-    Job *job = order->feeder->job;
+    Job *job = generator->feeder->job;
     return FAIL(job, STATUS_REFUSED,
                 "cannot generate input '%.*s', which is %s: %s, or give it with --input NAME=F.npy",
-                STR_ARG(order->value->name),
-                fact_text(&job->scratch, facts_of(order->feeder->facts, order->value)).data, why);
+                STR_ARG(generator->value->name),
+                fact_text(&job->scratch, facts_of(generator->feeder->facts, generator->value)).data,
+                why);
 }
 
-static Status make_tensor(Order *order, ElemType elem, IntList dims, Datum *datum)
+static Status make_tensor(Generator *generator, ElemType elem, IntList dims, Contents *contents)
 {
-    Feeder *feeder = order->feeder;
+    Feeder *feeder = generator->feeder;
     Arena *scratch = &feeder->job->scratch;
     if (!elem_is_known(elem))
-        return refuse_to_generate(order, "set its element type with `type`");
+        return refuse_to_generate(generator, "set its element type with `type`");
     int64_t count = tensor_count(&(Tensor){.elem = elem, .dims = dims});
     if (count < 0 || count > MOST_ELEMENTS_GENERATED)
-        return refuse_to_generate(order, "it is too large; choose smaller sizes with --dim");
-    Role role;
-    TRY(role_of_input(scratch, feeder->facts, order->value, elem, count, &role));
+        return refuse_to_generate(generator, "it is too large; choose smaller sizes with --dim");
+    InputRole role;
+    TRY(input_role_find(scratch, feeder->facts, generator->value, elem, count, &role));
     if (role.kind == ROLE_LENGTH)
         role.low = role.high = sequence_length(feeder);
     if (role.kind == ROLE_SWITCH) {
         role.low = role.high = feeder->switches_on;
-        TRY(PUSH(scratch, &feeder->switches, order->value));
+        TRY(PUSH(scratch, &feeder->switches, generator->value));
     }
-    const Tensor *tensor = generate_tensor(scratch, &order->random, elem, dims, role);
+    const Tensor *tensor = generate_tensor(scratch, &generator->random, elem, dims, role);
     NEED(tensor);
-    *datum = datum_of(tensor);
+    *contents = contents_of(tensor);
     return STATUS_OK;
 }
 
-static Status make_shaped(Order *order, const Fact *fact, Datum *datum)
+static Status make_shaped(Generator *generator, const Fact *fact, Contents *contents)
 {
-    Feeder *feeder = order->feeder;
+    Feeder *feeder = generator->feeder;
     if (fact->kind != TYPE_TENSOR || fact->rank == RANK_UNKNOWN)
-        return refuse_to_generate(order, "set its type and shape with `type`");
+        return refuse_to_generate(generator, "set its type and shape with `type`");
     IntList dims = {NEW_ARRAY(&feeder->job->scratch, int64_t, (size_t)fact->rank),
                     (size_t)fact->rank, 0};
     NEED(dims.items);
     for (size_t axis = 0; axis < dims.count; axis++)
         if (!sizes_evaluate(&feeder->sizes, fact->dims[axis], PIN_NONE, &dims.items[axis]))
             dims.items[axis] = 1;
-    return make_tensor(order, fact->elem, dims, datum);
+    return make_tensor(generator, fact->elem, dims, contents);
 }
 
-static Status make(Order *order, const Fact *fact, Datum *datum)
+static Status make(Generator *generator, const Fact *fact, Contents *contents)
 {
     if (fact->kind == TYPE_OPTIONAL)
-        return make(order, fact->inner, datum);
+        return make(generator, fact->inner, contents);
     if (fact->kind != TYPE_SEQUENCE && fact->kind != TYPE_MAP)
-        return make_shaped(order, fact, datum);
-    *datum = (Datum){.kind = fact->kind, .count = fact->kind == TYPE_MAP ? 2 : SEQUENCE_ITEMS};
-    NEED(datum->items = NEW_ARRAY(&order->feeder->job->scratch, Datum, datum->count));
+        return make_shaped(generator, fact, contents);
+    *contents =
+        (Contents){.kind = fact->kind, .count = fact->kind == TYPE_MAP ? 2 : SEQUENCE_ITEMS};
+    NEED(contents->items = NEW_ARRAY(&generator->feeder->job->scratch, Contents, contents->count));
     if (fact->kind == TYPE_MAP) {
-        TRY(make_tensor(order, fact->elem, INTS(MAP_ENTRIES), &datum->items[0]));
-        return make_tensor(order, fact->inner->elem, INTS(MAP_ENTRIES), &datum->items[1]);
+        TRY(make_tensor(generator, fact->elem, INTS(MAP_ENTRIES), &contents->items[0]));
+        return make_tensor(generator, fact->inner->elem, INTS(MAP_ENTRIES), &contents->items[1]);
     }
-    for (size_t i = 0; i < datum->count; i++)
-        TRY(make(order, fact->inner, &datum->items[i]));
+    for (size_t i = 0; i < contents->count; i++)
+        TRY(make(generator, fact->inner, &contents->items[i]));
     return STATUS_OK;
 }
 
@@ -232,20 +234,20 @@ static uint64_t place_of(const Value *value)
     return place;
 }
 
-static Status generate(Feeder *feeder, Value *value, Datum *datum)
+static Status generate(Feeder *feeder, Value *value, Contents *contents)
 {
     TRY(job_progress(feeder->job, "generating inputs", 0, 0));
-    Order order = {feeder, value, random_stream(feeder->seed, place_of(value))};
-    TRY(make(&order, facts_of(feeder->facts, value), datum));
-    return remember(feeder, value, datum);
+    Generator generator = {feeder, value, random_stream(feeder->seed, place_of(value))};
+    TRY(make(&generator, facts_of(feeder->facts, value), contents));
+    return remember(feeder, value, contents);
 }
 
-Status feeder_take(Feeder *feeder, Value *value, Datum *datum)
+Status feeder_take(Feeder *feeder, Value *value, Contents *contents)
 {
-    const Datum *known = pointer_map_get(&feeder->data, value);
+    const Contents *known = pointer_map_get(&feeder->data, value);
     if (!known)
-        return generate(feeder, value, datum);
-    *datum = *known;
+        return generate(feeder, value, contents);
+    *contents = *known;
     return STATUS_OK;
 }
 
@@ -255,7 +257,7 @@ Status feeder_flip_switches(Feeder *feeder)
     feeder->switches = (ValueList){0};
     feeder->switches_on = !feeder->switches_on;
     for (size_t i = 0; i < switches.count; i++)
-        TRY(generate(feeder, switches.items[i], &(Datum){0}));
+        TRY(generate(feeder, switches.items[i], &(Contents){0}));
     return STATUS_OK;
 }
 
@@ -284,7 +286,7 @@ Status feeder_run(Feeder *feeder, Trial trial, TrialResult *result)
     trial.model = feeder->model;
     for (size_t i = 0; i < sources.count; i++) {
         Feed feed = {.value = sources.items[i]};
-        TRY(feeder_take(feeder, feed.value, &feed.datum));
+        TRY(feeder_take(feeder, feed.value, &feed.contents));
         TRY(PUSH(&feeder->job->scratch, &trial.feeds, feed));
     }
     return trial_run(feeder->job, &trial, result);

@@ -47,7 +47,7 @@ static const Tensor *generate_strings(Arena *arena, Random *random, IntList dims
     return strings ? tensor : NULL;
 }
 
-static int64_t next_integer(Random *random, Role role, int64_t place, int64_t row_size)
+static int64_t next_integer(Random *random, InputRole role, int64_t place, int64_t row_size)
 {
     if (role.kind == ROLE_TARGET)
         return place == row_size - 1 ? -1 : 1;
@@ -56,7 +56,8 @@ static int64_t next_integer(Random *random, Role role, int64_t place, int64_t ro
     return role.low + (int64_t)(next_bits(random) % ((uint64_t)(role.high - role.low) + 1));
 }
 
-const Tensor *generate_tensor(Arena *arena, Random *random, ElemType elem, IntList dims, Role role)
+const Tensor *generate_tensor(Arena *arena, Random *random, ElemType elem, IntList dims,
+                              InputRole role)
 {
     if (elem == ELEM_STRING)
         return generate_strings(arena, random, dims);

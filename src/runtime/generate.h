@@ -3,7 +3,7 @@
 #define ONNXED_RUNTIME_GENERATE_H
 
 #include "graph/tensor.h"
-#include "runtime/role.h"
+#include "runtime/input_role.h"
 
 typedef struct {
     uint64_t state;
@@ -13,6 +13,7 @@ typedef struct {
 Random random_stream(uint64_t seed, uint64_t stream);
 
 /* Takes ROLE_LENGTH and ROLE_SWITCH as ranges. NULL on failure. */
-const Tensor *generate_tensor(Arena *arena, Random *random, ElemType elem, IntList dims, Role role);
+const Tensor *generate_tensor(Arena *arena, Random *random, ElemType elem, IntList dims,
+                              InputRole role);
 
 #endif

@@ -82,7 +82,7 @@ Status probe_leave_out_unseen(Feeder *feeder, const RuntimeOptions *options, Val
 
 /* Runs those of `values` that share the graph of the first. */
 static Status probe_graph(Feeder *feeder, const RuntimeOptions *options, ValueList values,
-                          Datum *data)
+                          Contents *data)
 {
     const Graph *graph = values.items[0]->graph;
     TRY(reach_graph(feeder, options, values.items[0]));
@@ -98,10 +98,11 @@ static Status probe_graph(Feeder *feeder, const RuntimeOptions *options, ValueLi
     return STATUS_OK;
 }
 
-Status probe_values(Feeder *feeder, const RuntimeOptions *options, ValueList values, Datum **data)
+Status probe_values(Feeder *feeder, const RuntimeOptions *options, ValueList values,
+                    Contents **data)
 {
     Arena *scratch = &feeder->job->scratch;
-    NEED(*data = NEW_ARRAY(scratch, Datum, values.count));
+    NEED(*data = NEW_ARRAY(scratch, Contents, values.count));
     PointerMap done = {.arena = scratch};
     for (size_t i = 0; i < values.count; i++) {
         Graph *graph = values.items[i]->graph;
@@ -163,7 +164,7 @@ static Status block_unfed_inputs(Survey *survey)
     for (size_t i = 0; i < inputs.count; i++) {
         if (!value_is_required_input(inputs.items[i]) || !inputs.items[i]->first_use)
             continue;
-        Status status = feeder_take(survey->feeder, inputs.items[i], &(Datum){0});
+        Status status = feeder_take(survey->feeder, inputs.items[i], &(Contents){0});
         if (status == STATUS_REFUSED) {
             report_obstacle(survey, inputs.items[i]->name);
             status = block_readers(survey, inputs.items[i], &readers);
@@ -227,7 +228,7 @@ static Status work_around(Survey *survey, ValueList values, Fault fault)
 }
 
 Status probe_everything(Feeder *feeder, const RuntimeOptions *options, ValueList *values,
-                        Datum **data)
+                        Contents **data)
 {
     Job *job = feeder->job;
     Survey survey = {feeder, options, .blocked.arena = &job->scratch};

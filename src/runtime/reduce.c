@@ -9,7 +9,7 @@ enum { STEPS_FOR_A_TYPE = 1000 };
 
 typedef struct {
     const Script *script;
-    Oracle *oracle;
+    FailureTest *test;
     Job *job;
     Reduction *reduction;
     size_t start;       /* The mark of the uncut model. */
@@ -139,7 +139,7 @@ static Status attempt(Reducer *reducer, NodeList nodes, bool *fails)
     Symptom symptom = {0};
     Status status = cut_to(reducer, nodes, false);
     if (status == STATUS_OK)
-        status = oracle_ask(reducer->oracle, &symptom);
+        status = failure_test_run(reducer->test, &symptom);
     edit_rollback_to(reducer->script->edit, reducer->start);
     reducer->script->restart(reducer->script->user);
     job->notices.count = notices;
@@ -255,19 +255,18 @@ static Status narrow(Reducer *reducer)
     return STATUS_OK;
 }
 
-Status reduce_model(const Script *script, Oracle *oracle, Reduction *reduction)
+Status reduce_model(const Script *script, FailureTest *test, Reduction *reduction)
 {
     Job *job = script->edit->job;
     *reduction = (Reduction){.attempts = 1};
-    TRY(oracle_ask(oracle, &reduction->symptom));
+    TRY(failure_test_run(test, &reduction->symptom));
     if (!reduction->symptom.signature.size)
         return FAIL(job, STATUS_REFUSED, "there is nothing to reduce: %s",
-                    oracle->command
-                        ? "the command of --check succeeds on the whole model, and must "
-                          "exit with another status than 0 to show the failure"
-                        : "the model runs; give the --dim or --input with which it "
-                          "fails, or a command with --check");
-    Reducer reducer = {script, oracle, job, reduction, edit_mark(script->edit)};
+                    test->command ? "the command of --check succeeds on the whole model, and must "
+                                    "exit with another status than 0 to show the failure"
+                                  : "the model runs; give the --dim or --input with which it "
+                                    "fails, or a command with --check");
+    Reducer reducer = {script, test, job, reduction, edit_mark(script->edit)};
     TRY(list_nodes(&job->scratch, script->edit->model->main, NULL, &reducer.kept));
     TRY(narrow(&reducer));
     /* A guessed type may cause a failure of its own, so guessing comes last, and not for data. */

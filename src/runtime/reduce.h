@@ -2,7 +2,7 @@
 #ifndef ONNXED_RUNTIME_REDUCE_H
 #define ONNXED_RUNTIME_REDUCE_H
 
-#include "runtime/oracle.h"
+#include "runtime/failure_test.h"
 #include "runtime/script.h"
 
 typedef struct {
@@ -12,6 +12,6 @@ typedef struct {
 
 /* Leaves a part that fails in the same way as the whole, by itself, and that no longer does
  * without any one of its nodes. Refuses a model that does not fail. */
-MUST_CHECK Status reduce_model(const Script *script, Oracle *oracle, Reduction *reduction);
+MUST_CHECK Status reduce_model(const Script *script, FailureTest *test, Reduction *reduction);
 
 #endif

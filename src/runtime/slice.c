@@ -60,21 +60,21 @@ static Status hoist(Edit *edit, Graph *graph, const Needs *needs)
 }
 
 /* The sizes are left open, so that the runtime has nothing to hold against them. */
-static const Type *type_of_datum(Arena *arena, const Datum *datum)
+static const Type *type_of_contents(Arena *arena, const Contents *contents)
 {
     Type *type = NEW(arena, Type);
     if (!type)
         return NULL;
-    *type = (Type){.kind = datum->kind, .elem = datum->tensor.elem, .rank = RANK_UNKNOWN};
-    if (datum->kind == TYPE_MAP)
-        type->elem = datum->items[0].tensor.elem;
-    if (datum->count)
-        type->inner = type_of_datum(arena, &datum->items[datum->count - 1]);
+    *type = (Type){.kind = contents->kind, .elem = contents->tensor.elem, .rank = RANK_UNKNOWN};
+    if (contents->kind == TYPE_MAP)
+        type->elem = contents->items[0].tensor.elem;
+    if (contents->count)
+        type->inner = type_of_contents(arena, &contents->items[contents->count - 1]);
     return type;
 }
 
 /* Cuts a fed value off from what defined it, and adds it to the inputs. */
-static Status add_input(Edit *edit, Value *value, const Datum *datum, PortList *inputs)
+static Status add_input(Edit *edit, Value *value, const Contents *contents, PortList *inputs)
 {
     if (value->producer) {
         Value *unread;
@@ -85,7 +85,8 @@ static Status add_input(Edit *edit, Value *value, const Datum *datum, PortList *
         TRY(value_set_initializer(edit, value, NULL));
     const Declaration *declaration = value->input;
     if (!declaration || !declaration->type)
-        NEED(declaration = declaration_new(edit->model, type_of_datum(edit->arena, datum), NULL));
+        NEED(declaration =
+                 declaration_new(edit->model, type_of_contents(edit->arena, contents), NULL));
     return PUSH(edit->scratch, inputs, ((Port){value, declaration}));
 }
 
@@ -96,7 +97,7 @@ static Status set_interface(Edit *edit, ValueList wanted, FeedList feeds, const 
     for (size_t i = 0; i < feeds.count; i++) {
         Value *value = model_value(edit->model, feeds.items[i].value->id);
         if (id_set_has(&needs->values, value->id))
-            TRY(add_input(edit, value, &feeds.items[i].datum, &inputs));
+            TRY(add_input(edit, value, &feeds.items[i].contents, &inputs));
     }
     for (size_t i = 0; i < main->inputs.count; i++) {
         Value *value = main->inputs.items[i];

@@ -5,12 +5,12 @@
 #include "base/job.h"
 #include "base/map.h"
 #include "graph/model.h"
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 
 /* Data for an input, or in the place of any other value. */
 typedef struct {
     Value *value;
-    Datum datum;
+    Contents contents;
 } Feed;
 
 typedef LIST(Feed) FeedList;

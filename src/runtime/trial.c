@@ -8,7 +8,7 @@
 #include "graph/query.h"
 #include "runtime/blame.h"
 #include "runtime/child.h"
-#include "runtime/folder.h"
+#include "runtime/temporary_folder.h"
 
 #include <errno.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static Status list_values(Session *session)
         const Feed *feed = &trial->feeds.items[i];
         const Value *value = model_value(session->snapshot, feed->value->id);
         if (value && value->input && value->graph == session->snapshot->main)
-            TRY(PUSH(arena, &request->inputs, ((NamedDatum){value->name, feed->datum})));
+            TRY(PUSH(arena, &request->inputs, ((NamedContents){value->name, feed->contents})));
     }
     for (size_t i = 0; i < trial->wanted.count; i++)
         TRY(PUSH(arena, &request->outputs, name_in_snapshot(session, trial->wanted.items[i])));
@@ -163,9 +163,9 @@ static Status read_result(Session *session, Wire *wire)
     int64_t runs = trial->style.repeat > 1 ? trial->style.repeat : 1;
     result->ms_per_run = (double)wire_get_int(wire) / 1e6 / (double)runs;
     result->profile = wire_get_text(wire);
-    NEED(result->outputs = NEW_ARRAY(wire->arena, Datum, trial->wanted.count));
+    NEED(result->outputs = NEW_ARRAY(wire->arena, Contents, trial->wanted.count));
     for (size_t i = 0; i < trial->wanted.count; i++)
-        result->outputs[i] = wire_get_datum(wire);
+        result->outputs[i] = wire_get_contents(wire);
     return wire->status;
 }
 

@@ -40,7 +40,7 @@ typedef struct {
 } Fault;
 
 typedef struct {
-    Datum *outputs; /* One for each wanted value. */
+    Contents *outputs; /* One for each wanted value. */
     double ms_per_run;
     Str version;
     Str provider;

@@ -8,10 +8,10 @@
 /* The search holds this many elements of each model at a time. */
 static const double WINDOW_ELEMENTS = 64e6, ELEMENTS_IF_UNKNOWN = 1e5;
 
-static Status judge(Job *job, Value *value, const Datum *actual, const Datum *expected,
+static Status judge(Job *job, Value *value, const Contents *actual, const Contents *expected,
                     Tolerance tolerance, Verdict *verdict)
 {
-    Comparison result = {value, datum_compare(&job->scratch, actual, expected, tolerance)};
+    Comparison result = {value, contents_compare(&job->scratch, actual, expected, tolerance)};
     NEED(!job->scratch.failed);
     verdict->max_abs_error = fmax(verdict->max_abs_error, result.difference.max_abs_error);
     const Value *first = verdict->first.value;
@@ -52,27 +52,27 @@ Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, Valu
     TRY(feeder_run(feeder, trial, &result));
     tolerance.through_halves = computes_in_halves(feeder);
     for (size_t i = 0; i < values.count; i++) {
-        Datum array = datum_of(expected.items[i].tensor);
+        Contents array = contents_of(expected.items[i].tensor);
         TRY(judge(feeder->job, values.items[i], &result.outputs[i], &array, tolerance, verdict));
     }
     return STATUS_OK;
 }
 
 /* The computed values that lead to a differing output and have a counterpart, in graph order. */
-static Status list_suspects(Duet *duet, const Verdict *verdict, ValueList *suspects)
+static Status list_suspects(PairedRun *pair, const Verdict *verdict, ValueList *suspects)
 {
-    Arena *scratch = &duet->job->scratch;
+    Arena *scratch = &pair->job->scratch;
     ValueList differing = {0};
     for (size_t i = 0; i < verdict->compared.count; i++)
         if (verdict->compared.items[i].difference.reason.size)
             TRY(PUSH(scratch, &differing, verdict->compared.items[i].value));
     Needs needs;
-    TRY(needs_find(scratch, differing, &duet->ours.fed, &needs));
-    EACH_NODE (node, duet->ours.model->main) {
+    TRY(needs_find(scratch, differing, &pair->ours.fed, &needs));
+    EACH_NODE (node, pair->ours.model->main) {
         for (size_t i = 0; i < node->outputs.count; i++) {
             Value *value = node->outputs.items[i];
             if (value && id_set_has(&needs.values, value->id) && !value_is_constant(value) &&
-                pairing_find(&duet->pairing, value))
+                pairing_find(&pair->pairing, value))
                 TRY(PUSH(scratch, suspects, value));
         }
     }
@@ -92,113 +92,115 @@ static ValueList take_window(const Feeder *feeder, ValueList *rest)
     return window;
 }
 
-static Status search_window(Duet *duet, Arena *arena, ValueList window, Tolerance tolerance,
+static Status search_window(PairedRun *pair, Arena *arena, ValueList window, Tolerance tolerance,
                             Comparison *first)
 {
-    Datum *ours, *theirs;
-    TRY(duet_run_theirs(duet, arena, window, &theirs, &(Fault){0}));
-    TRY(duet_run_ours(duet, arena, window, false, &ours));
+    Contents *ours, *theirs;
+    TRY(paired_run_theirs(pair, arena, window, &theirs, &(Fault){0}));
+    TRY(paired_run_ours(pair, arena, window, false, &ours));
     for (size_t i = 0; i < window.count && !first->value; i++) {
-        Difference difference = datum_compare(&duet->job->scratch, &ours[i], &theirs[i], tolerance);
+        Difference difference =
+            contents_compare(&pair->job->scratch, &ours[i], &theirs[i], tolerance);
         if (difference.reason.size)
             *first = (Comparison){window.items[i], difference};
     }
     return STATUS_OK;
 }
 
-static Status find_first_difference(Duet *duet, Tolerance tolerance, Verdict *verdict)
+static Status find_first_difference(PairedRun *pair, Tolerance tolerance, Verdict *verdict)
 {
     ValueList suspects = {0};
-    TRY(list_suspects(duet, verdict, &suspects));
+    TRY(list_suspects(pair, verdict, &suspects));
     Comparison first = {0};
     Status status = STATUS_OK;
     while (suspects.count && !first.value && status == STATUS_OK) {
         Arena arena = {0};
         status =
-            search_window(duet, &arena, take_window(&duet->ours, &suspects), tolerance, &first);
+            search_window(pair, &arena, take_window(&pair->ours, &suspects), tolerance, &first);
         arena_free(&arena);
     }
     if (first.value)
         verdict->first = first;
     if (status != STATUS_RUNTIME)
         return status;
-    job_notice(duet->job, "could not look for an earlier difference: %s", duet->job->message);
+    job_notice(pair->job, "could not look for an earlier difference: %s", pair->job->message);
     return STATUS_OK;
 }
 
 /* `fault` is set only where the reference failed, so that another staging may do better. */
-static Status compare_outputs(Duet *duet, ValueList outputs, Tolerance tolerance, Verdict *verdict,
-                              Fault *fault)
+static Status compare_outputs(PairedRun *pair, ValueList outputs, Tolerance tolerance,
+                              Verdict *verdict, Fault *fault)
 {
-    Arena *scratch = &duet->job->scratch;
-    Datum *ours, *theirs;
+    Arena *scratch = &pair->job->scratch;
+    Contents *ours, *theirs;
     *fault = (Fault){0};
-    TRY(duet_start(duet, fault));
-    TRY(duet_run_theirs(duet, scratch, outputs, &theirs, fault));
-    bool whole = outputs.count == duet->ours.model->main->outputs.count;
-    TRY(duet_run_ours(duet, scratch, outputs, whole, &ours));
-    tolerance.through_halves = computes_in_halves(&duet->ours) || computes_in_halves(&duet->theirs);
+    TRY(paired_run_start(pair, fault));
+    TRY(paired_run_theirs(pair, scratch, outputs, &theirs, fault));
+    bool whole = outputs.count == pair->ours.model->main->outputs.count;
+    TRY(paired_run_ours(pair, scratch, outputs, whole, &ours));
+    tolerance.through_halves = computes_in_halves(&pair->ours) || computes_in_halves(&pair->theirs);
     *verdict = (Verdict){.max_abs_error = verdict->max_abs_error};
     for (size_t i = 0; i < outputs.count; i++)
-        TRY(judge(duet->job, outputs.items[i], &ours[i], &theirs[i], tolerance, verdict));
-    return verdict->first.value ? find_first_difference(duet, tolerance, verdict) : STATUS_OK;
+        TRY(judge(pair->job, outputs.items[i], &ours[i], &theirs[i], tolerance, verdict));
+    return verdict->first.value ? find_first_difference(pair, tolerance, verdict) : STATUS_OK;
 }
 
 /* Tries the most searching staging first, and settles for one that the reference can run. */
-static Status compare_somehow(Duet *duet, ValueList outputs, Tolerance tolerance, Verdict *verdict)
+static Status compare_somehow(PairedRun *pair, ValueList outputs, Tolerance tolerance,
+                              Verdict *verdict)
 {
     Fault fault;
-    duet->staging.varied = true;
-    Status status = compare_outputs(duet, outputs, tolerance, verdict, &fault);
-    duet->staging.varied = fault.kind == FAULT_NONE;
+    pair->staging.varied = true;
+    Status status = compare_outputs(pair, outputs, tolerance, verdict, &fault);
+    pair->staging.varied = fault.kind == FAULT_NONE;
     if (fault.kind == FAULT_RUN || fault.kind == FAULT_CRASH)
-        status = compare_outputs(duet, outputs, tolerance, verdict, &fault);
-    if (fault.kind == FAULT_NONE || !duet->has_cut_inputs)
+        status = compare_outputs(pair, outputs, tolerance, verdict, &fault);
+    if (fault.kind == FAULT_NONE || !pair->has_cut_inputs)
         return status;
-    duet->staging.severed = true;
-    TRY(compare_outputs(duet, outputs, tolerance, verdict, &fault));
-    job_notice(duet->job, "%s cannot run up to the cut, so its inputs were generated",
-               duet->their_side.name);
+    pair->staging.severed = true;
+    TRY(compare_outputs(pair, outputs, tolerance, verdict, &fault));
+    job_notice(pair->job, "%s cannot run up to the cut, so its inputs were generated",
+               pair->their_side.name);
     return STATUS_OK;
 }
 
-static Status list_paired_outputs(Duet *duet, ValueList *paired)
+static Status list_paired_outputs(PairedRun *pair, ValueList *paired)
 {
-    Job *job = duet->job;
+    Job *job = pair->job;
     ValueList outputs;
-    TRY(trial_outputs(&job->scratch, duet->our_side.model, &outputs));
+    TRY(trial_outputs(&job->scratch, pair->our_side.model, &outputs));
     for (size_t i = 0; i < outputs.count; i++) {
-        if (pairing_find(&duet->pairing, outputs.items[i]))
+        if (pairing_find(&pair->pairing, outputs.items[i]))
             TRY(PUSH(&job->scratch, paired, outputs.items[i]));
         else
             job_notice(job, "output '%.*s' is not in %s, so it is not compared",
-                       STR_ARG(outputs.items[i]->name), duet->their_side.name);
+                       STR_ARG(outputs.items[i]->name), pair->their_side.name);
     }
     if (paired->count)
         return STATUS_OK;
     return FAIL(job, STATUS_REFUSED,
                 "no output of %s is in %s; give them the same names, or compare with --expect",
-                duet->our_side.name, duet->their_side.name);
+                pair->our_side.name, pair->their_side.name);
 }
 
 Status verify_against_model(Job *job, Side model, const Model *original, Side reference,
                             const RunOptions *options, Tolerance tolerance, Verdict *verdict)
 {
     *verdict = (Verdict){0};
-    Duet duet = {job, options, model, reference, {model.model, original, reference.model}};
-    if (pairing_is_reversed(&duet.pairing))
-        duet = (Duet){job, options, reference, model, {reference.model, NULL, model.model}};
+    PairedRun pair = {job, options, model, reference, {model.model, original, reference.model}};
+    if (pairing_is_reversed(&pair.pairing))
+        pair = (PairedRun){job, options, reference, model, {reference.model, NULL, model.model}};
     ValueList outputs = {0};
-    TRY(list_paired_outputs(&duet, &outputs));
-    TRY(compare_somehow(&duet, outputs, tolerance, verdict));
-    duet_report_layouts(&duet, outputs);
-    if (verdict->first.value || !(duet.ours.switches.count || duet.theirs.switches.count))
+    TRY(list_paired_outputs(&pair, &outputs));
+    TRY(compare_somehow(&pair, outputs, tolerance, verdict));
+    paired_run_report_layouts(&pair, outputs);
+    if (verdict->first.value || !(pair.ours.switches.count || pair.theirs.switches.count))
         return STATUS_OK;
 
     /* A branch that has not run has not been verified. */
     Fault fault;
-    duet.staging.switches_on = true;
-    Status status = compare_outputs(&duet, outputs, tolerance, verdict, &fault);
+    pair.staging.switches_on = true;
+    Status status = compare_outputs(&pair, outputs, tolerance, verdict, &fault);
     if (fault.kind == FAULT_NONE)
         return status;
     job_notice(job, "compared with the boolean inputs false only, since with true %s",

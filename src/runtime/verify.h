@@ -3,7 +3,7 @@
 #define ONNXED_RUNTIME_VERIFY_H
 
 #include "runtime/compare.h"
-#include "runtime/duet.h"
+#include "runtime/paired_run.h"
 
 typedef struct {
     Value *value;

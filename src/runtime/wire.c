@@ -131,35 +131,35 @@ static Tensor get_tensor(Wire *wire)
     return tensor;
 }
 
-void wire_put_datum(Wire *wire, const Datum *datum, bool with_elements)
+void wire_put_contents(Wire *wire, const Contents *contents, bool with_elements)
 {
-    wire_put_int(wire, datum->kind);
-    put(wire, &datum->spread, sizeof datum->spread);
-    if (datum->kind == TYPE_TENSOR) {
-        put_tensor(wire, &datum->tensor, with_elements);
+    wire_put_int(wire, contents->kind);
+    put(wire, &contents->spread, sizeof contents->spread);
+    if (contents->kind == TYPE_TENSOR) {
+        put_tensor(wire, &contents->tensor, with_elements);
         return;
     }
-    wire_put_int(wire, (int64_t)datum->count);
-    for (size_t i = 0; i < datum->count; i++)
-        wire_put_datum(wire, &datum->items[i], with_elements);
+    wire_put_int(wire, (int64_t)contents->count);
+    for (size_t i = 0; i < contents->count; i++)
+        wire_put_contents(wire, &contents->items[i], with_elements);
 }
 
-static Datum get_datum(Wire *wire, int depth)
+static Contents get_contents(Wire *wire, int depth)
 {
-    Datum datum = {.kind = (TypeKind)wire_get_int(wire)};
-    get(wire, &datum.spread, sizeof datum.spread);
-    if (datum.kind == TYPE_TENSOR)
-        datum.tensor = get_tensor(wire);
+    Contents contents = {.kind = (TypeKind)wire_get_int(wire)};
+    get(wire, &contents.spread, sizeof contents.spread);
+    if (contents.kind == TYPE_TENSOR)
+        contents.tensor = get_tensor(wire);
     else if (expect(wire, depth < LIMIT_TYPE_DEPTH, STATUS_IO))
-        datum.items = get_room(wire, sizeof(Datum), &datum.count);
-    for (size_t i = 0; i < datum.count; i++)
-        datum.items[i] = get_datum(wire, depth + 1);
-    return datum;
+        contents.items = get_room(wire, sizeof(Contents), &contents.count);
+    for (size_t i = 0; i < contents.count; i++)
+        contents.items[i] = get_contents(wire, depth + 1);
+    return contents;
 }
 
-Datum wire_get_datum(Wire *wire)
+Contents wire_get_contents(Wire *wire)
 {
-    return get_datum(wire, 0);
+    return get_contents(wire, 0);
 }
 
 void wire_put_request(Wire *wire, const Request *request)
@@ -173,7 +173,7 @@ void wire_put_request(Wire *wire, const Request *request)
     wire_put_int(wire, (int64_t)request->inputs.count);
     for (size_t i = 0; i < request->inputs.count; i++) {
         wire_put_text(wire, request->inputs.items[i].name);
-        wire_put_datum(wire, &request->inputs.items[i].datum, true);
+        wire_put_contents(wire, &request->inputs.items[i].contents, true);
     }
     put_texts(wire, request->outputs.items, request->outputs.count);
 }
@@ -187,10 +187,10 @@ Request wire_get_request(Wire *wire)
     request.provider = wire_get_text(wire);
     request.profile_prefix = wire_get_text(wire);
     get(wire, &request.style, sizeof request.style);
-    request.inputs.items = get_room(wire, sizeof(NamedDatum), &request.inputs.count);
+    request.inputs.items = get_room(wire, sizeof(NamedContents), &request.inputs.count);
     for (size_t i = 0; i < request.inputs.count; i++) {
         request.inputs.items[i].name = wire_get_text(wire);
-        request.inputs.items[i].datum = wire_get_datum(wire);
+        request.inputs.items[i].contents = wire_get_contents(wire);
     }
     request.outputs = get_texts(wire);
     return request;

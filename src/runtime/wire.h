@@ -4,7 +4,7 @@
 #ifndef ONNXED_RUNTIME_WIRE_H
 #define ONNXED_RUNTIME_WIRE_H
 
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 
 /* The program's only argument when it is to be a worker. */
 #define WORKER_ARGUMENT "--runtime-worker"
@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     Str name;
-    Datum datum;
-} NamedDatum;
+    Contents contents;
+} NamedContents;
 
 typedef struct {
     Str model;
@@ -30,7 +30,7 @@ typedef struct {
     Str provider;
     Str profile_prefix;
     RunStyle style;
-    LIST(NamedDatum) inputs;
+    LIST(NamedContents) inputs;
     StrList outputs;
 } Request;
 
@@ -54,12 +54,12 @@ typedef struct {
 
 void wire_put_int(Wire *wire, int64_t value);
 void wire_put_text(Wire *wire, Str text);
-void wire_put_datum(Wire *wire, const Datum *datum, bool with_elements);
+void wire_put_contents(Wire *wire, const Contents *contents, bool with_elements);
 void wire_put_request(Wire *wire, const Request *request);
 
 int64_t wire_get_int(Wire *wire);
 Str wire_get_text(Wire *wire); /* Followed by a NUL. */
-Datum wire_get_datum(Wire *wire);
+Contents wire_get_contents(Wire *wire);
 Request wire_get_request(Wire *wire);
 
 #endif

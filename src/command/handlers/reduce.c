@@ -12,11 +12,11 @@ static Status reduce(Call *call)
     TRY(running_options(call, &options));
     TRY(running_script(call, &script));
     size_t before = call->model->main->node_count;
-    Oracle oracle = {call->job, call->model, call->edit->facts, &options,
-                     arg_path(call, "--check")};
+    FailureTest test = {call->job, call->model, call->edit->facts, &options,
+                        arg_path(call, "--check")};
     Reduction reduction;
-    Status status = reduce_model(&script, &oracle, &reduction);
-    oracle_close(&oracle);
+    Status status = reduce_model(&script, &test, &reduction);
+    failure_test_close(&test);
     TRY(status);
 
     Record *nodes = record_add_list(call->reply, "nodes");

@@ -2,21 +2,21 @@
 #include "base/file.h"
 #include "command/groups.h"
 #include "command/running.h"
-#include "runtime/archive.h"
+#include "runtime/array_folder.h"
 
-static Status describe_outputs(Call *call, ValueList outputs, const Datum *data)
+static Status describe_outputs(Call *call, ValueList outputs, const Contents *data)
 {
     const char *folder = arg_path(call, "--save");
-    Archive archive;
+    ArrayFolder arrays;
     if (folder)
-        TRY(archive_open(call->job, folder, "", &archive));
+        TRY(array_folder_open(call->job, folder, "", &arrays));
     Record *list = record_add_list(call->reply, "outputs");
     for (size_t i = 0; i < outputs.count; i++) {
-        Record *record = describe_datum(list, outputs.items[i], &data[i]);
+        Record *record = describe_contents(list, outputs.items[i], &data[i]);
         if (!folder)
             continue;
         StrList paths = {0};
-        TRY(archive_add(&archive, outputs.items[i]->name, &data[i], &paths));
+        TRY(array_folder_add(&arrays, outputs.items[i]->name, &data[i], &paths));
         Record *files = record_add_list(record, "files");
         for (size_t k = 0; k < paths.count; k++)
             record_add_text(files, NULL, paths.items[k]);
@@ -31,12 +31,12 @@ static Status describe_inputs(Call *call, Feeder *feeder)
     for (size_t i = 0; i < inputs.count; i++) {
         if (!id_set_has(&feeder->fed, inputs.items[i]->id))
             continue;
-        Datum datum;
-        TRY(feeder_take(feeder, inputs.items[i], &datum));
-        for (size_t k = 0; k < datum.count; k++)
-            datum_measure(&datum.items[k]);
-        datum_measure(&datum);
-        describe_datum(list, inputs.items[i], &datum);
+        Contents contents;
+        TRY(feeder_take(feeder, inputs.items[i], &contents));
+        for (size_t k = 0; k < contents.count; k++)
+            contents_measure(&contents.items[k]);
+        contents_measure(&contents);
+        describe_contents(list, inputs.items[i], &contents);
     }
     return STATUS_OK;
 }

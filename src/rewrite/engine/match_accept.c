@@ -136,12 +136,12 @@ static bool check_uses(Match *match)
 }
 
 /* Puts what each {name} stands for into a guard's own message. */
-static Str fill_in(Match *match, Str excuse)
+static Str fill_in(Match *match, Str explanation)
 {
     Buffer out = {.arena = match->scope.arena};
-    for (Str text, name; excuse.size;) {
-        str_split(excuse, '{', &text, &excuse);
-        str_split(excuse, '}', &name, &excuse);
+    for (Str text, name; explanation.size;) {
+        str_split(explanation, '{', &text, &explanation);
+        str_split(explanation, '}', &name, &explanation);
         const Variable *variable = map_get(&match->clause->names, name);
         buffer_add(&out, text);
         buffer_add(&out, variable
@@ -157,8 +157,9 @@ static bool check_guard(Match *match, const Statement *guard, size_t index, Term
     size_t progress = match->progress + index;
     if (holds == TRUTH_YES)
         return true;
-    if (guard->excuse.size)
-        return MISS(match, STAGE_GUARDS, progress, "%.*s", STR_ARG(fill_in(match, guard->excuse)));
+    if (guard->explanation.size)
+        return MISS(match, STAGE_GUARDS, progress, "%.*s",
+                    STR_ARG(fill_in(match, guard->explanation)));
     return MISS(match, STAGE_GUARDS, progress, "the condition `%.*s` %s", STR_ARG(guard->source),
                 holds == TRUTH_NO ? "does not hold" : "cannot be proven");
 }

@@ -44,7 +44,7 @@ typedef struct {
     const Variable *target;
     const Expression *expression;
     Str source;
-    Str excuse; /* What to say if the guard fails; may be empty. */
+    Str explanation; /* What to say if the guard fails; may be empty. */
 } Statement;
 
 typedef struct {

@@ -201,8 +201,8 @@ static Status read_guard(ClauseReader *reader, Statement *guard)
     guard->source = source_since(lexer, start);
     if (!lex_accept(lexer, "else"))
         return STATUS_OK;
-    TRY(lex_string(lexer, &guard->excuse));
-    guard->excuse = str_copy(lexer->arena, guard->excuse);
+    TRY(lex_string(lexer, &guard->explanation));
+    guard->explanation = str_copy(lexer->arena, guard->explanation);
     return STATUS_OK;
 }
 

@@ -6,7 +6,7 @@
 #define ONNXED_RUNTIME_WORKER_ORT_H
 
 #include "base/job.h"
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 
 typedef struct OrtError OrtError; /* NULL is success. */
 typedef struct OrtEnv OrtEnv;
@@ -77,8 +77,9 @@ MUST_CHECK Status ort_check(const Ort *ort, OrtError *error);
 /* Adds the execution provider that `name` means, such as cuda, and gives its full name. */
 MUST_CHECK Status ort_add_provider(const Ort *ort, OrtOptions *options, Str name, Str *full_name);
 
-MUST_CHECK Status ort_value_from_datum(const Ort *ort, const Datum *datum, OrtValue **value);
-/* The datum points into the value. */
-MUST_CHECK Status ort_value_to_datum(const Ort *ort, OrtValue *value, Datum *datum);
+MUST_CHECK Status ort_value_from_contents(const Ort *ort, const Contents *contents,
+                                          OrtValue **value);
+/* The contents point into the value. */
+MUST_CHECK Status ort_value_to_contents(const Ort *ort, OrtValue *value, Contents *contents);
 
 #endif

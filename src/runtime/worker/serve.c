@@ -94,8 +94,8 @@ static Status bind_values(Worker *worker)
     NEED(worker->outputs = NEW_ARRAY(scratch, OrtValue *, request->outputs.count));
     for (size_t i = 0; i < request->inputs.count; i++) {
         worker->input_names[i] = request->inputs.items[i].name.data;
-        TRY(ort_value_from_datum(&worker->ort, &request->inputs.items[i].datum,
-                                 &worker->inputs[i]));
+        TRY(ort_value_from_contents(&worker->ort, &request->inputs.items[i].contents,
+                                    &worker->inputs[i]));
     }
     for (size_t i = 0; i < request->outputs.count; i++)
         worker->output_names[i] = request->outputs.items[i].data;
@@ -152,16 +152,16 @@ static Status answer(Worker *worker)
     TRY(run_all(worker, &seconds));
     if (request->profile_prefix.size)
         TRY(read_profile(worker, &profile));
-    Datum *outputs = NEW_ARRAY(&worker->job.scratch, Datum, request->outputs.count);
+    Contents *outputs = NEW_ARRAY(&worker->job.scratch, Contents, request->outputs.count);
     NEED(outputs);
     for (size_t i = 0; i < request->outputs.count; i++)
-        TRY(ort_value_to_datum(&worker->ort, worker->outputs[i], &outputs[i]));
+        TRY(ort_value_to_contents(&worker->ort, worker->outputs[i], &outputs[i]));
 
     wire_put_int(&worker->wire, NOTE_RESULT);
     wire_put_int(&worker->wire, (int64_t)(seconds * 1e9));
     wire_put_text(&worker->wire, profile);
     for (size_t i = 0; i < request->outputs.count; i++)
-        wire_put_datum(&worker->wire, &outputs[i], !request->style.spread_only);
+        wire_put_contents(&worker->wire, &outputs[i], !request->style.spread_only);
     return STATUS_OK;
 }
 

@@ -46,16 +46,16 @@ static Status write_tensor(const Ort *ort, const Tensor *tensor, OrtValue **valu
     return STATUS_OK;
 }
 
-Status ort_value_from_datum(const Ort *ort, const Datum *datum, OrtValue **value)
+Status ort_value_from_contents(const Ort *ort, const Contents *contents, OrtValue **value)
 {
-    if (datum->kind == TYPE_TENSOR)
-        return write_tensor(ort, &datum->tensor, value);
-    OrtValue **items = NEW_ARRAY(&ort->job->scratch, OrtValue *, datum->count);
+    if (contents->kind == TYPE_TENSOR)
+        return write_tensor(ort, &contents->tensor, value);
+    OrtValue **items = NEW_ARRAY(&ort->job->scratch, OrtValue *, contents->count);
     NEED(items);
-    for (size_t i = 0; i < datum->count; i++)
-        TRY(ort_value_from_datum(ort, &datum->items[i], &items[i]));
-    int kind = datum->kind == TYPE_MAP ? ORT_KIND_MAP : ORT_KIND_SEQUENCE;
-    return ort_check(ort, ort->create_container(items, datum->count, kind, value));
+    for (size_t i = 0; i < contents->count; i++)
+        TRY(ort_value_from_contents(ort, &contents->items[i], &items[i]));
+    int kind = contents->kind == TYPE_MAP ? ORT_KIND_MAP : ORT_KIND_SEQUENCE;
+    return ort_check(ort, ort->create_container(items, contents->count, kind, value));
 }
 
 static Status read_strings(const Ort *ort, const OrtValue *value, Tensor *tensor)
@@ -95,33 +95,33 @@ static Status read_tensor(const Ort *ort, OrtValue *value, Tensor *tensor)
     return STATUS_OK;
 }
 
-static Status read_items(const Ort *ort, const OrtValue *value, Datum *datum)
+static Status read_items(const Ort *ort, const OrtValue *value, Contents *contents)
 {
-    ORT_TRY(ort, value_count, value, &datum->count);
-    NEED(datum->items = NEW_ARRAY(&ort->job->scratch, Datum, datum->count));
-    for (size_t i = 0; i < datum->count; i++) {
+    ORT_TRY(ort, value_count, value, &contents->count);
+    NEED(contents->items = NEW_ARRAY(&ort->job->scratch, Contents, contents->count));
+    for (size_t i = 0; i < contents->count; i++) {
         OrtValue *item;
         ORT_TRY(ort, value_item, value, (int)i, ort->allocator, &item);
-        TRY(ort_value_to_datum(ort, item, &datum->items[i]));
+        TRY(ort_value_to_contents(ort, item, &contents->items[i]));
     }
     return STATUS_OK;
 }
 
-Status ort_value_to_datum(const Ort *ort, OrtValue *value, Datum *datum)
+Status ort_value_to_contents(const Ort *ort, OrtValue *value, Contents *contents)
 {
     int filled = false, kind = 0;
     if (value)
         ORT_TRY(ort, has_value, value, &filled);
     if (filled)
         ORT_TRY(ort, value_kind, value, &kind);
-    *datum = (Datum){.kind = filled ? TYPE_UNKNOWN : TYPE_OPTIONAL};
+    *contents = (Contents){.kind = filled ? TYPE_UNKNOWN : TYPE_OPTIONAL};
     if (kind == ORT_KIND_TENSOR) {
-        datum->kind = TYPE_TENSOR;
-        TRY(read_tensor(ort, value, &datum->tensor));
+        contents->kind = TYPE_TENSOR;
+        TRY(read_tensor(ort, value, &contents->tensor));
     } else if (kind == ORT_KIND_SEQUENCE || kind == ORT_KIND_MAP) {
-        datum->kind = kind == ORT_KIND_MAP ? TYPE_MAP : TYPE_SEQUENCE;
-        TRY(read_items(ort, value, datum));
+        contents->kind = kind == ORT_KIND_MAP ? TYPE_MAP : TYPE_SEQUENCE;
+        TRY(read_items(ort, value, contents));
     }
-    datum_measure(datum);
+    contents_measure(contents);
     return STATUS_OK;
 }

@@ -1,6 +1,6 @@
 /* A private folder for temporary files. */
-#ifndef ONNXED_RUNTIME_FOLDER_H
-#define ONNXED_RUNTIME_FOLDER_H
+#ifndef ONNXED_RUNTIME_TEMPORARY_FOLDER_H
+#define ONNXED_RUNTIME_TEMPORARY_FOLDER_H
 
 #include "base/job.h"
 

@@ -1,23 +1,25 @@
 /* Writes the results of a run as .npy files. */
-#ifndef ONNXED_RUNTIME_ARCHIVE_H
-#define ONNXED_RUNTIME_ARCHIVE_H
+#ifndef ONNXED_RUNTIME_ARRAY_FOLDER_H
+#define ONNXED_RUNTIME_ARRAY_FOLDER_H
 
 #include "base/job.h"
 #include "base/map.h"
-#include "runtime/datum.h"
+#include "runtime/contents.h"
 
 typedef struct {
     Job *job;
-    const char *folder;
+    const char *location;
     const char *prefix; /* Of each file's name. */
     Map taken;
-} Archive;
+} ArrayFolder;
 
 /* Makes the folder, and those above it, where they are missing. */
-MUST_CHECK Status archive_open(Job *job, const char *folder, const char *prefix, Archive *archive);
+MUST_CHECK Status array_folder_open(Job *job, const char *location, const char *prefix,
+                                    ArrayFolder *folder);
 
 /* Writes PREFIXNAME.npy, or PREFIXNAME-0.npy and so on for a container, and appends the paths.
  * Whatever bytes the name holds, the file is a visible one in the folder, apart from the others. */
-MUST_CHECK Status archive_add(Archive *archive, Str name, const Datum *datum, StrList *paths);
+MUST_CHECK Status array_folder_add(ArrayFolder *folder, Str name, const Contents *contents,
+                                   StrList *paths);
 
 #endif

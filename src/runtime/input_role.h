@@ -1,6 +1,6 @@
 /* Tells from an input's name and readers what sort of data the model expects in it. */
-#ifndef ONNXED_RUNTIME_ROLE_H
-#define ONNXED_RUNTIME_ROLE_H
+#ifndef ONNXED_RUNTIME_INPUT_ROLE_H
+#define ONNXED_RUNTIME_INPUT_ROLE_H
 
 #include "shape/facts.h"
 
@@ -12,15 +12,15 @@ typedef enum {
     ROLE_LENGTH,    /* The length of the sequences in the other inputs. */
     ROLE_TARGET,    /* A target that any Reshape accepts: ones, then -1. */
     ROLE_SWITCH,    /* One boolean, which is likely to choose a branch. */
-} RoleKind;
+} InputRoleKind;
 
 typedef struct {
-    RoleKind kind;
+    InputRoleKind kind;
     int64_t low, high;
-} Role;
+} InputRole;
 
 /* `elem` and `count` are those of the tensor that is to be made. */
-MUST_CHECK Status role_of_input(Arena *scratch, const Facts *facts, Value *input, ElemType elem,
-                                int64_t count, Role *role);
+MUST_CHECK Status input_role_find(Arena *scratch, const Facts *facts, Value *input, ElemType elem,
+                                  int64_t count, InputRole *role);
 
 #endif

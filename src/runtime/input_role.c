@@ -1,6 +1,6 @@
 /* Follows an input through the nodes that only move its elements, to those that give it a meaning.
  */
-#include "runtime/role.h"
+#include "runtime/input_role.h"
 
 #include "base/map.h"
 #include "graph/query.h"
@@ -93,39 +93,39 @@ static Status find_readers(Arena *scratch, Value *input, Readers *readers)
     return STATUS_OK;
 }
 
-static Role role_of_integers(Str name, ElemType elem, int64_t count, const Readers *readers)
+static InputRole role_of_integers(Str name, ElemType elem, int64_t count, const Readers *readers)
 {
     if (name_has(name, "position positions"))
-        return (Role){ROLE_POSITIONS, 0, readers->rows ? readers->rows - 1 : INT64_MAX};
+        return (InputRole){ROLE_POSITIONS, 0, readers->rows ? readers->rows - 1 : INT64_MAX};
     if (readers->rows)
-        return (Role){ROLE_RANGE, 0, readers->rows - 1};
+        return (InputRole){ROLE_RANGE, 0, readers->rows - 1};
     if (name_has(name, "len lens length lengths"))
-        return (Role){ROLE_LENGTH};
+        return (InputRole){ROLE_LENGTH};
     if (readers->is_target)
-        return (Role){ROLE_TARGET};
+        return (InputRole){ROLE_TARGET};
     if (count == 1 && name_has(name, "sr rate"))
-        return (Role){ROLE_RANGE, SAMPLE_RATE, SAMPLE_RATE};
+        return (InputRole){ROLE_RANGE, SAMPLE_RATE, SAMPLE_RATE};
     if (elem_bits(elem) == 8)
-        return elem_is_signed(elem) ? (Role){ROLE_RANGE, INT8_MIN, INT8_MAX}
-                                    : (Role){ROLE_RANGE, 1, UINT8_MAX};
+        return elem_is_signed(elem) ? (InputRole){ROLE_RANGE, INT8_MIN, INT8_MAX}
+                                    : (InputRole){ROLE_RANGE, 1, UINT8_MAX};
     /* Small, and never 0: that suits a divisor, a count and a size alike. */
-    return (Role){ROLE_RANGE, 1, count == 1 || elem_bits(elem) < 4 ? 1 : 3};
+    return (InputRole){ROLE_RANGE, 1, count == 1 || elem_bits(elem) < 4 ? 1 : 3};
 }
 
-Status role_of_input(Arena *scratch, const Facts *facts, Value *input, ElemType elem, int64_t count,
-                     Role *role)
+Status input_role_find(Arena *scratch, const Facts *facts, Value *input, ElemType elem,
+                       int64_t count, InputRole *role)
 {
     Readers readers = {.facts = facts};
     TRY(find_readers(scratch, input, &readers));
     bool is_setting =
         count <= FEW_SETTINGS && name_has(input->name, "scale scales speed temperature");
     if (name_has(input->name, "mask masks") || is_setting)
-        *role = (Role){ROLE_RANGE, 1, 1};
+        *role = (InputRole){ROLE_RANGE, 1, 1};
     else if (elem == ELEM_BOOL)
-        *role = (Role){count == 1 ? ROLE_SWITCH : ROLE_RANGE, 0, 1};
+        *role = (InputRole){count == 1 ? ROLE_SWITCH : ROLE_RANGE, 0, 1};
     else if (elem_is_integer(elem) || readers.rows)
         *role = role_of_integers(input->name, elem, count, &readers);
     else
-        *role = (Role){readers.must_be_positive ? ROLE_POSITIVE : ROLE_NORMAL};
+        *role = (InputRole){readers.must_be_positive ? ROLE_POSITIVE : ROLE_NORMAL};
     return STATUS_OK;
 }

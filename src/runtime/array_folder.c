@@ -1,5 +1,5 @@
 /* Makes harmless file names from values' names, and writes the arrays. */
-#include "runtime/archive.h"
+#include "runtime/array_folder.h"
 
 #include "base/file.h"
 #include "format/npy.h"
@@ -10,10 +10,10 @@
 
 enum { LONGEST_STEM = 200 };
 
-Status archive_open(Job *job, const char *folder, const char *prefix, Archive *archive)
+Status array_folder_open(Job *job, const char *location, const char *prefix, ArrayFolder *folder)
 {
-    *archive = (Archive){job, folder, prefix, {.arena = &job->scratch}};
-    Str path = str_from(folder);
+    *folder = (ArrayFolder){job, location, prefix, {.arena = &job->scratch}};
+    Str path = str_from(location);
     for (size_t end = 1; end <= path.size; end++) {
         if (end < path.size && path.data[end] != '/')
             continue;
@@ -32,35 +32,35 @@ static bool is_plain(char byte, bool first)
            (byte >= '0' && byte <= '9') || (!first && (byte == '.' || byte == '-'));
 }
 
-static Status choose_file_name(Archive *archive, Str name, Str *file_name)
+static Status choose_file_name(ArrayFolder *folder, Str name, Str *file_name)
 {
-    Arena *scratch = &archive->job->scratch;
+    Arena *scratch = &folder->job->scratch;
     Buffer stem = {.arena = scratch};
-    buffer_add_text(&stem, archive->prefix);
+    buffer_add_text(&stem, folder->prefix);
     /* The end of a long name is what tells it from its neighbours. */
     name = str_slice(name, name.size > LONGEST_STEM ? name.size - LONGEST_STEM : 0, name.size);
     for (size_t i = 0; i < name.size; i++)
         buffer_add(&stem,
                    is_plain(name.data[i], !stem.size) ? str_slice(name, i, i + 1) : STR("_"));
     *file_name = str_format(scratch, "%s.npy", stem.size ? buffer_str(&stem).data : "_");
-    for (int copy = 2; map_get(&archive->taken, *file_name) && !scratch->failed; copy++)
+    for (int copy = 2; map_get(&folder->taken, *file_name) && !scratch->failed; copy++)
         *file_name = str_format(scratch, "%s_%d.npy", buffer_str(&stem).data, copy);
     NEED(!scratch->failed);
-    return map_put(&archive->taken, *file_name, archive);
+    return map_put(&folder->taken, *file_name, folder);
 }
 
-Status archive_add(Archive *archive, Str name, const Datum *datum, StrList *paths)
+Status array_folder_add(ArrayFolder *folder, Str name, const Contents *contents, StrList *paths)
 {
-    Job *job = archive->job;
-    for (size_t i = 0; i < datum->count; i++)
-        TRY(archive_add(archive, str_format(&job->scratch, "%.*s-%zu", STR_ARG(name), i),
-                        &datum->items[i], paths));
-    if (datum->kind != TYPE_TENSOR)
+    Job *job = folder->job;
+    for (size_t i = 0; i < contents->count; i++)
+        TRY(array_folder_add(folder, str_format(&job->scratch, "%.*s-%zu", STR_ARG(name), i),
+                             &contents->items[i], paths));
+    if (contents->kind != TYPE_TENSOR)
         return STATUS_OK;
     Str file_name;
-    TRY(choose_file_name(archive, name, &file_name));
-    const char *path = path_join(job, archive->folder, file_name);
+    TRY(choose_file_name(folder, name, &file_name));
+    const char *path = path_join(job, folder->location, file_name);
     NEED(path);
-    TRY(npy_write(job, path, &datum->tensor));
+    TRY(npy_write(job, path, &contents->tensor));
     return PUSH(&job->scratch, paths, str_from(path));
 }

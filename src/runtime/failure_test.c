@@ -1,5 +1,5 @@
 /* Runs a candidate of a reduction. */
-#include "runtime/oracle.h"
+#include "runtime/failure_test.h"
 
 #include "base/file.h"
 #include "base/words.h"
@@ -7,18 +7,18 @@
 #include "graph/query.h"
 #include "runtime/blame.h"
 #include "runtime/child.h"
-#include "runtime/folder.h"
+#include "runtime/temporary_folder.h"
 
 #include <string.h>
 
 enum { SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127 };
 
-static Status describe_end(Oracle *oracle, const Child *child, Symptom *symptom)
+static Status describe_end(FailureTest *test, const Child *child, Symptom *symptom)
 {
-    Arena *scratch = &oracle->job->scratch;
+    Arena *scratch = &test->job->scratch;
     Str words = child_last_words(child);
     if (child->exit_status == SHELL_CANNOT_RUN || child->exit_status == SHELL_NOT_FOUND)
-        return FAIL(oracle->job, STATUS_USAGE, "the command of --check cannot be run: %.*s",
+        return FAIL(test->job, STATUS_USAGE, "the command of --check cannot be run: %.*s",
                     STR_ARG(words));
     if (child->timed_out)
         symptom->signature = STR("does not finish in time");
@@ -44,58 +44,58 @@ static bool forgets_the_path(Arena *scratch, const char *command)
     return false;
 }
 
-static Status ask_command(Oracle *oracle, Symptom *symptom)
+static Status test_with_command(FailureTest *test, Symptom *symptom)
 {
-    Job *job = oracle->job;
-    if (!oracle->folder)
-        TRY(temporary_folder_make(job, &oracle->folder));
-    const char *path = path_join(job, oracle->folder, STR("candidate.onnx"));
+    Job *job = test->job;
+    if (!test->folder)
+        TRY(temporary_folder_make(job, &test->folder));
+    const char *path = path_join(job, test->folder, STR("candidate.onnx"));
     NEED(path);
-    TRY(model_save(job, oracle->model, path, (SaveOptions){0}, NULL));
-    const char *command = oracle->command;
+    TRY(model_save(job, test->model, path, (SaveOptions){0}, NULL));
+    const char *command = test->command;
     if (forgets_the_path(&job->scratch, command))
         command = str_format(&job->scratch, "%s \"$1\"", command).data;
     NEED(!job->scratch.failed);
-    Child child = {job, oracle->options->runtime.timeout, "running the check"};
+    Child child = {job, test->options->runtime.timeout, "running the check"};
     TRY(child_start(&child, "/bin/sh", (const char *[]){"sh", "-c", command, "sh", path, NULL},
                     -1));
     Status status = child_wait_for_end(&child);
     if (status == STATUS_OK || child.timed_out)
-        status = describe_end(oracle, &child, symptom);
+        status = describe_end(test, &child, symptom);
     child_stop(&child);
     return status;
 }
 
-static Status remember_sizes(Oracle *oracle, const Sizes *sizes)
+static Status remember_sizes(FailureTest *test, const Sizes *sizes)
 {
-    Arena *scratch = &oracle->job->scratch;
-    ValueList values = oracle->model->values_by_id;
-    NEED(oracle->shapes.items = NEW_ARRAY(scratch, IntList, values.count));
-    oracle->shapes.count = values.count;
+    Arena *scratch = &test->job->scratch;
+    ValueList values = test->model->values_by_id;
+    NEED(test->shapes.items = NEW_ARRAY(scratch, IntList, values.count));
+    test->shapes.count = values.count;
     for (size_t id = 1; id < values.count; id++) {
-        const Fact *fact = facts_of(oracle->facts, model_value(oracle->model, id));
+        const Fact *fact = facts_of(test->facts, model_value(test->model, id));
         for (int axis = 0; axis < fact->rank; axis++) {
             int64_t size;
             bool known = sizes_evaluate(sizes, fact->dims[axis], PIN_NONE, &size);
-            TRY(PUSH(scratch, &oracle->shapes.items[id], known ? size : -1));
+            TRY(PUSH(scratch, &test->shapes.items[id], known ? size : -1));
         }
     }
     return STATUS_OK;
 }
 
 /* A cut's inputs get the sizes that they had in the whole, and what is left of the given arrays. */
-static Status open_feeder_for_cut(Oracle *oracle, Job *job, Feeder *feeder)
+static Status open_feeder_for_cut(FailureTest *test, Job *job, Feeder *feeder)
 {
-    const RunOptions *options = oracle->options;
-    TRY(feeder_start(job, oracle->model, oracle->facts, options->runtime.seed, feeder));
+    const RunOptions *options = test->options;
+    TRY(feeder_start(job, test->model, test->facts, options->runtime.seed, feeder));
     bool found;
     for (size_t i = 0; i < options->arrays.count; i++)
         TRY(feeder_give_array(feeder, options->arrays.items[i], &found));
-    ValueArray inputs = oracle->model->main->inputs;
+    ValueArray inputs = test->model->main->inputs;
     for (size_t i = 0; i < inputs.count; i++) {
         uint32_t id = inputs.items[i]->id;
-        IntList shape = id < oracle->shapes.count ? oracle->shapes.items[id] : (IntList){0};
-        const Fact *fact = facts_of(oracle->facts, inputs.items[i]);
+        IntList shape = id < test->shapes.count ? test->shapes.items[id] : (IntList){0};
+        const Fact *fact = facts_of(test->facts, inputs.items[i]);
         for (size_t axis = 0; axis < shape.count && shape.count == (size_t)fact->rank; axis++)
             if (shape.items[axis] >= 0)
                 TRY(sizes_pin(&feeder->sizes, fact->dims[axis], shape.items[axis], PIN_ASKED));
@@ -138,23 +138,23 @@ static Str signature_of(Arena *arena, const Fault *fault)
 }
 
 /* `work` holds the inputs and outputs, which must not pile up over hundreds of runs. */
-static Status ask_runtime(Oracle *oracle, Job *work, Symptom *symptom)
+static Status test_in_runtime(FailureTest *test, Job *work, Symptom *symptom)
 {
     Feeder feeder;
-    if (oracle->shapes.count) {
-        TRY(open_feeder_for_cut(oracle, work, &feeder));
+    if (test->shapes.count) {
+        TRY(open_feeder_for_cut(test, work, &feeder));
     } else {
-        TRY(feeder_open(work, oracle->model, oracle->facts, oracle->options, &feeder));
-        TRY(remember_sizes(oracle, &feeder.sizes));
+        TRY(feeder_open(work, test->model, test->facts, test->options, &feeder));
+        TRY(remember_sizes(test, &feeder.sizes));
     }
-    Trial trial = {&oracle->options->runtime, .whole = true,
+    Trial trial = {&test->options->runtime, .whole = true,
                    .style = {.optimize = true, .spread_only = true}};
-    TRY(trial_outputs(&work->scratch, oracle->model, &trial.wanted));
+    TRY(trial_outputs(&work->scratch, test->model, &trial.wanted));
     TrialResult result;
     Status status = feeder_run(&feeder, trial, &result);
     if (result.fault.kind == FAULT_NONE)
         return status;
-    Arena *scratch = &oracle->job->scratch;
+    Arena *scratch = &test->job->scratch;
     *symptom = (Symptom){signature_of(scratch, &result.fault),
                          str_copy(scratch, str_from(work->message)), result.fault.node};
     symptom->needs_data = result.fault.kind != FAULT_LOAD;
@@ -163,15 +163,15 @@ static Status ask_runtime(Oracle *oracle, Job *work, Symptom *symptom)
     return STATUS_OK;
 }
 
-Status oracle_ask(Oracle *oracle, Symptom *symptom)
+Status failure_test_run(FailureTest *test, Symptom *symptom)
 {
     *symptom = (Symptom){0};
-    if (oracle->command)
-        return ask_command(oracle, symptom);
-    Job work = {.progress = oracle->job->progress};
-    Status status = ask_runtime(oracle, &work, symptom);
+    if (test->command)
+        return test_with_command(test, symptom);
+    Job work = {.progress = test->job->progress};
+    Status status = test_in_runtime(test, &work, symptom);
     if (status != STATUS_OK)
-        job_set_message(oracle->job, "%s", job_message(&work, status));
+        job_set_message(test->job, "%s", job_message(&work, status));
     job_clear(&work);
     return status;
 }
@@ -182,7 +182,7 @@ bool symptom_repeats(const Symptom *symptom, const Symptom *earlier)
            (!symptom->node || !earlier->node || symptom->node == earlier->node);
 }
 
-void oracle_close(Oracle *oracle)
+void failure_test_close(FailureTest *test)
 {
-    temporary_folder_remove(oracle->folder);
+    temporary_folder_remove(test->folder);
 }

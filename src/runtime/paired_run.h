@@ -1,6 +1,6 @@
 /* Runs a model and a reference on matching inputs, and compares values of the two. */
-#ifndef ONNXED_RUNTIME_DUET_H
-#define ONNXED_RUNTIME_DUET_H
+#ifndef ONNXED_RUNTIME_PAIRED_RUN_H
+#define ONNXED_RUNTIME_PAIRED_RUN_H
 
 #include "runtime/feeder.h"
 #include "runtime/pairing.h"
@@ -27,18 +27,18 @@ typedef struct {
 
     Feeder ours, theirs;
     bool has_cut_inputs;
-} Duet;
+} PairedRun;
 
 /* Chooses the inputs of both. That runs the reference, if it has to compute some of ours. */
-MUST_CHECK Status duet_start(Duet *duet, Fault *fault);
+MUST_CHECK Status paired_run_start(PairedRun *pair, Fault *fault);
 
 /* Each gives the data of `values`, which are ours and have counterparts, in `arena`. */
-MUST_CHECK Status duet_run_theirs(Duet *duet, Arena *arena, ValueList values, Datum **data,
-                                  Fault *fault);
-MUST_CHECK Status duet_run_ours(Duet *duet, Arena *arena, ValueList values, bool whole,
-                                Datum **data);
+MUST_CHECK Status paired_run_theirs(PairedRun *pair, Arena *arena, ValueList values,
+                                    Contents **data, Fault *fault);
+MUST_CHECK Status paired_run_ours(PairedRun *pair, Arena *arena, ValueList values, bool whole,
+                                  Contents **data);
 
 /* Leaves a notice for each input, and each of `outputs`, whose data is transposed on its way. */
-void duet_report_layouts(const Duet *duet, ValueList outputs);
+void paired_run_report_layouts(const PairedRun *pair, ValueList outputs);
 
 #endif

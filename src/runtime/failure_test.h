@@ -1,10 +1,10 @@
 /* Tells how a model fails, in ONNX Runtime or under the user's command. */
-#ifndef ONNXED_RUNTIME_ORACLE_H
-#define ONNXED_RUNTIME_ORACLE_H
+#ifndef ONNXED_RUNTIME_FAILURE_TEST_H
+#define ONNXED_RUNTIME_FAILURE_TEST_H
 
 #include "runtime/feeder.h"
 
-/* Fill in the first five fields, and end with oracle_close(). */
+/* Fill in the first five fields, and end with failure_test_close(). */
 typedef struct {
     Job *job;
     Model *model;
@@ -14,7 +14,7 @@ typedef struct {
 
     LIST(IntList) shapes; /* By value id, in the first run; -1 where inference cannot tell. */
     const char *folder;   /* For the command's files. */
-} Oracle;
+} FailureTest;
 
 typedef struct {
     /* Empty if it did not fail. Otherwise the same for the same failure, even where the numbers in
@@ -27,8 +27,8 @@ typedef struct {
 } Symptom;
 
 /* Tries the model as it is now. The first call sets the sizes that its later cuts are fed. */
-MUST_CHECK Status oracle_ask(Oracle *oracle, Symptom *symptom);
-void oracle_close(Oracle *oracle);
+MUST_CHECK Status failure_test_run(FailureTest *test, Symptom *symptom);
+void failure_test_close(FailureTest *test);
 
 /* Whether it is the same failure, and at the same node where both tell theirs. */
 bool symptom_repeats(const Symptom *symptom, const Symptom *earlier);

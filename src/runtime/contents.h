@@ -1,6 +1,6 @@
 /* What a value holds in one run of a model. */
-#ifndef ONNXED_RUNTIME_DATUM_H
-#define ONNXED_RUNTIME_DATUM_H
+#ifndef ONNXED_RUNTIME_CONTENTS_H
+#define ONNXED_RUNTIME_CONTENTS_H
 
 #include "graph/tensor.h"
 
@@ -11,23 +11,23 @@ typedef struct {
 } Spread;
 
 /* An optional that is filled is just what it holds, so TYPE_OPTIONAL is an empty one. */
-typedef struct Datum {
+typedef struct Contents {
     TypeKind kind;
-    Tensor tensor;       /* In memory, and without elements if just the spread was asked for. */
-    struct Datum *items; /* A sequence's items, or a map's keys and values as two tensors. */
+    Tensor tensor;          /* In memory, and without elements if just the spread was asked for. */
+    struct Contents *items; /* A sequence's items, or a map's keys and values as two tensors. */
     size_t count;
     Spread spread; /* Of what the runtime gave back, over all of its tensors. */
-} Datum;
+} Contents;
 
-Datum datum_of(const Tensor *tensor);
+Contents contents_of(const Tensor *tensor);
 
 /* Sets the spread from the elements, or from the items' spreads. */
-void datum_measure(Datum *datum);
+void contents_measure(Contents *contents);
 
 /* Gives a tensor of numbers another element type, and leaves anything else as it is. */
-MUST_CHECK Status datum_convert(Arena *arena, Datum *datum, ElemType elem);
+MUST_CHECK Status contents_convert(Arena *arena, Contents *contents, ElemType elem);
 
 /* float[2,3], seq(float[2], float[3]) and so on. */
-Str datum_type_text(Arena *arena, const Datum *datum);
+Str contents_type_text(Arena *arena, const Contents *contents);
 
 #endif

@@ -1,5 +1,5 @@
 /* Makes and removes the folder for temporary files. */
-#include "runtime/folder.h"
+#include "runtime/temporary_folder.h"
 
 #include "base/file.h"
 
