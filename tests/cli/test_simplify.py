@@ -66,14 +66,19 @@ def test_weights_that_cannot_be_read_are_left_alone(tmp_path):
 
 @pytest.mark.parametrize(
     "shape, target, sizes",
-    [("N", "even", (1,)), ("N,4,M", "open, even", (2, 4, 0)), ("2,N", "open, even", (2, 1))],
+    [
+        ("N", "even", (1,)),
+        ("N,4,M", "open, even", (2, 4, 0)),
+        ("2,N", "open, even", (2, 1)),
+        ("N,3,M", "n, even", (0, 3, 0)),
+    ],
 )
 def test_a_computed_zero_still_copies_its_axis(shape, target, sizes, tmp_path):
     model = parse(
         f"g (float[{shape}] x) => (int64[1] y) <int64[1] two = {{2}}, int64[1] open = {{-1}}>"
-        "{ m = Shape<start = -1>(x) half = Div(m, two) even = Mul(half, two)"
-        f" t = Concat<axis = 0>({target}) r = Reshape(x, t) n = Neg(r)"
-        " s = Shape<start = -1>(n) y = Sub(s, even) }"
+        "{ n = Shape<end = 1>(x) m = Shape<start = -1>(x) half = Div(m, two) even = Mul(half, two)"
+        f" t = Concat<axis = 0>({target}) r = Reshape(x, t) z = Neg(r)"
+        " s = Shape<start = -1>(z) y = Sub(s, even) }"
     )
     edit(write_model(tmp_path, model), tmp_path / "out.onnx", "simplify")
     feeds = {"x": np.ones(sizes, np.float32)}

@@ -24,15 +24,6 @@ class Program:
         self.lines = []
         self.value, self.dims = "x", [["A"], ["B"], [2, 2]]
         self.outputs = []
-        self.computed = []  # Each computed size of a target, and the axis that it copies if 0.
-
-    def copies_by_accident(self, sizes):
-        """Whether a computed 0 copies a size that is not 0."""
-
-        def product(factors):
-            return math.prod(sizes.get(factor, factor) for factor in factors)
-
-        return any(not product(size) and product(copied) for size, copied in self.computed)
 
     def add(self, text):
         self.lines.append(f"v{len(self.lines)} = {text}")
@@ -71,8 +62,6 @@ class Program:
             parts.append(
                 self.ints(-1) if axis == opened else self.ints(0) if copies else self.size(dim)
             )
-            if not literal and axis != opened and axis < len(self.dims):
-                self.computed.append((dim, self.dims[axis]))
         target = self.add(f"Concat<axis = 0>({', '.join(parts)})")
         self.dims = dims
         return f"Reshape{'<allowzero = 1>' * literal}({self.value}, {target})"
@@ -151,9 +140,6 @@ def test_results_stay_at_every_size_that_ran(seed, tmp_path):
     validate(tmp_path / "out.onnx")
     before, after = runner(original), runner(simplified)
     for a, b in itertools.product(range(4), repeat=2):
-        # That is preserved only while no two independent sizes are 0 at once.
-        if a == b == 0 and program.copies_by_accident({"A": a, "B": b}):
-            continue
         x = np.arange(a * b * 4, dtype=np.float32).reshape(a, b, 4)
         try:
             expected = before(x)

@@ -121,7 +121,10 @@ static Status apply_rules(Pass *pass, NodeList nodes)
 
 static Status sweep(Pass *pass, Status (*visit)(Pass *pass, NodeList nodes))
 {
+    bool changed = pass->survey.mark != edit_mark(pass->edit);
     TRY(pass_survey(pass));
+    if (changed)
+        TRY(find_doubted_nodes(pass));
     TRY(visit(pass, pass->survey.nodes));
     NEED(!pass->arena->failed);
     arena_reset(pass->arena);

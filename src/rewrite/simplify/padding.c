@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* A multiple of every usual product of strides. */
+enum { MODULUS = 192 };
+
 static int64_t item_or(IntList list, int index, int64_t fallback)
 {
     return (size_t)index < list.count ? list.items[index] : fallback;
@@ -47,6 +50,34 @@ static Dim same_padding(Pass *pass, const Node *node, int axis, Dim size)
     return dim_sub(dim_add(last_start, kernel), size);
 }
 
+typedef struct {
+    Dim leaf;
+    int64_t remainder;
+} Residue;
+
+static Dim take_residue(void *user, Dim leaf)
+{
+    const Residue *residue = user;
+    if (!dim_identical(leaf, residue->leaf))
+        return leaf;
+    return dim_add(dim_mul(leaf, dim_of(MODULUS)), dim_of(residue->remainder));
+}
+
+/* Equal quotients may be spelled differently, but they vanish once the remainder is fixed. */
+static bool always_equal(Pass *pass, Dim a, Dim b)
+{
+    DimList leaves = {0};
+    Dim difference = dim_sub(a, b);
+    if (dim_is_constant(difference) || dim_is_unknown(difference) ||
+        dim_collect_leaves(pass->arena, difference, &leaves) != STATUS_OK)
+        return dim_is(difference, 0);
+    for (Residue residue = {leaves.items[0]}; residue.remainder < MODULUS; residue.remainder++) {
+        if (!dim_is(dim_substitute(difference, take_residue, &residue), 0))
+            return false;
+    }
+    return true;
+}
+
 static bool pads_to_same_size(Pass *pass, const Node *node, const Node *pad)
 {
     Shape input;
@@ -58,8 +89,8 @@ static bool pads_to_same_size(Pass *pass, const Node *node, const Node *pad)
     for (int axis = 0; axis < input.rank; axis++) {
         Dim total = same_padding(pass, node, axis, input.dims[axis]);
         Dim before = pads.items[axis], after = pads.items[input.rank + axis];
-        if (dim_equal(dim_add(before, after), total) != TRUTH_YES ||
-            dim_equal(before, dim_floor_div(total, dim_of(2))) != TRUTH_YES)
+        if (!always_equal(pass, dim_add(before, after), total) ||
+            !always_equal(pass, before, dim_floor_div(total, dim_of(2))))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ Status pass_survey(Pass *pass)
         TRY(pointer_map_put(&met, node->kind, NULL));
         TRY(PUSH(&survey->arena, &survey->kinds, node));
     }
-    return find_doubted_nodes(pass);
+    return STATUS_OK;
 }
 
 bool pass_has_any(const Pass *pass, const char *ops)

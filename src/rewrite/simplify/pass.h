@@ -40,7 +40,7 @@ typedef struct {
 /* They live in the job's scratch. */
 MUST_CHECK Status pass_find_minimums(Pass *pass);
 
-/* Brings the facts, the survey and the doubted nodes up to date. */
+/* Brings the facts and the survey up to date. */
 MUST_CHECK Status pass_survey(Pass *pass);
 /* Whether the survey met one of `ops`, so that a search for them is worth a walk. */
 bool pass_has_any(const Pass *pass, const char *ops);
