@@ -260,6 +260,34 @@ def test_what_is_made_of_a_large_integer_keeps_int64(body, tmp_path):
     assert_same_numbers(tmp_path / "out.onnx", text, 0)
 
 
+PASSED_SCALES = with_functions(
+    "g (float[1,1,3] x) => (float[1,1,?] y) <float[3] s = {1, 1, 1.3334}> { y = local.f(x, s) }",
+    "f (p, s) => (q) { q = Resize(p, , s) }",
+)
+PASSED_NUMBER = with_functions(
+    "g (int64[2] x) => (int64[2] y) { y = local.f <k = 5000000000> (x) }",
+    "f <k> (p) => (q) { c = Constant <value_int: int = @k> ()  q = Add(p, c) }",
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        (PASSED_SCALES, "float16"),
+        (PASSED_NUMBER, "int32"),
+        ("g (int64[2,2] x) => (int64[2,2] y) { y = Trilu(x) }", "int32"),
+        (
+            "g (float[2,3] x) => (float[2,3] y) { y = MeanVarianceNormalization <axes = [1]> (x) }",
+            "float16",
+        ),
+    ],
+    ids=["scales", "attribute", "trilu", "mean-variance"],
+)
+def test_what_the_new_type_would_break_keeps_the_old(text, target, tmp_path):
+    convert(tmp_path, text, f"precision {target}")
+    assert_same_numbers(tmp_path / "out.onnx", text, 1e-2)
+
+
 def test_weights_of_ir_3_are_no_part_of_the_interface(tmp_path):
     saved = convert(tmp_path, OLD, "precision float16 --keep-io")
     assert (weights(saved), operators(saved)["Cast"]) == ({"w": TensorProto.FLOAT16}, 2)

@@ -286,6 +286,20 @@ def test_function_that_converts_only_for_each_call_is_inlined(tmp_path):
     assert_equivalent(tmp_path / "out.onnx", parse(text))
 
 
+@pytest.mark.parametrize(
+    ("function", "opset"),
+    [
+        ("f (p, low) => (q) { q = Clip(p, low) }", 10),
+        ("f (p, axes) => (q) { q = ReduceSum(p, axes) }", 11),
+        ("f (p, sizes) => (q) { q, r = Split <axis = 2> (p, sizes) }", 18),
+    ],
+)
+def test_function_input_that_a_call_omits(function, opset, tmp_path):
+    text = with_function(13, function, "y = local.f(x)")
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", f"opset {opset}")
+    assert_equivalent(tmp_path / "out.onnx", parse(text))
+
+
 @pytest.mark.parametrize("opset", [11, 18, 21])
 @pytest.mark.parametrize("channels", ["4", "C"])
 def test_group_norm_scales_each_group_at_18(opset, channels, tmp_path):

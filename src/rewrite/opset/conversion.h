@@ -58,6 +58,8 @@ extern const Step axis_steps[], layer_steps[], math_steps[], pool_steps[], resiz
 Converter converter_new(Edit *edit, bool frozen);
 /* Converts a node of the default domain that is written for `from` to its graph's opset. */
 MUST_CHECK Status convert_node(Converter *converter, Node *node, int64_t from);
+/* Whether the node reads an input of its function that some call leaves out. */
+MUST_CHECK Status converter_reads_omitted(Converter *converter, const Node *node, bool *omitted);
 /* Casts operands whose type the schema lacks to a wider one and back, or refuses. */
 void convert_types(Conversion *c, const Schema *schema);
 /* The same for all the float operands of a node whose target wants them to have one type. */
@@ -83,6 +85,9 @@ void convert_set_int(Conversion *c, const char *name, int64_t value);
 void convert_set_ints(Conversion *c, const char *name, IntList values);
 void convert_set_string(Conversion *c, const char *name, const char *value);
 void convert_unset(Conversion *c, const char *names); /* Blank-separated. */
+
+/* Whether every call of the node's function gives a value to the function's attribute. */
+bool convert_is_always_bound(Conversion *c, Str name);
 
 /* What is known of the inputs. Sizes, ranks and elements count only if they are firm. */
 const Fact *convert_fact(Conversion *c, const Value *value);

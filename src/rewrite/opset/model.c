@@ -19,6 +19,7 @@ typedef struct {
     Node *node;
     int64_t from;
     Str refusal;
+    bool reads_omitted; /* So only its calls can tell what is to replace it. */
 } Task;
 
 typedef LIST(Task) TaskList;
@@ -87,10 +88,11 @@ static Status convert_all(Plan *plan, Converter *converter, TaskList *refused)
     for (size_t i = 0; i < tasks.count; i++) {
         Task *task = &tasks.items[i];
         Status status = convert_node(converter, task->node, task->from);
-        if (status == STATUS_REFUSED)
+        if (status == STATUS_REFUSED) {
             task->refusal = str_copy(edit->scratch, str_from(edit->job->message));
-        else
-            TRY(status);
+            status = converter_reads_omitted(converter, task->node, &task->reads_omitted);
+        }
+        TRY(status);
         if (i % NODES_PER_PROGRESS_REPORT == 0)
             TRY(job_progress(edit->job, "converting", i, tasks.count));
     }
@@ -147,7 +149,9 @@ static Status replace_refused(Plan *plan, Task *task)
     if (!task->node->graph)
         return STATUS_OK;
     size_t first_id = model->nodes_by_id.count;
-    Status status = replace(plan, task->node);
+    Status status = task->reads_omitted
+                        ? inline_callers(plan, graph_root(task->node->graph)->function)
+                        : replace(plan, task->node);
     if (status != STATUS_OK)
         return status == STATUS_REFUSED ? refuse(plan, task) : status;
     Task *cause = pointer_map_get(&plan->causes, task->node);

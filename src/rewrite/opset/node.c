@@ -88,6 +88,15 @@ static bool is_finished(const Conversion *c)
     return convert_failed(c) || !c->node->graph;
 }
 
+/* A step takes an input that is named to be there. */
+static void require_given_inputs(Conversion *c)
+{
+    bool omitted = false;
+    convert_note(c, converter_reads_omitted(c->converter, c->node, &omitted));
+    if (omitted)
+        convert_refuse(c, "a call of its function omits one of its inputs");
+}
+
 static void run_steps(Conversion *c, int64_t version, bool up)
 {
     static const Step *const families[] = {axis_steps, layer_steps,  math_steps,
@@ -96,8 +105,10 @@ static void run_steps(Conversion *c, int64_t version, bool up)
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         for (const Step *step = families[i]; step->version && !is_finished(c); step++) {
             void (*run)(Conversion *) = up ? step->up : step->down;
-            if (run && step->version == version && str_is_one_of(op, step->ops))
-                run(c);
+            if (!run || step->version != version || !str_is_one_of(op, step->ops))
+                continue;
+            require_given_inputs(c);
+            run(c);
         }
     }
 }

@@ -113,38 +113,6 @@ void convert_set_op(Conversion *c, const char *op)
     CHANGE(c, node_set_operator(c->edit, c->node, kind));
 }
 
-static Status collect_calls(Converter *converter)
-{
-    Arena *scratch = converter->edit->scratch;
-    EACH_MODEL_NODE (node, converter->edit->model) {
-        const Function *function = node_function(node);
-        if (!function)
-            continue;
-        NodeList *calls = pointer_map_get(&converter->calls, function);
-        if (!calls) {
-            NEED(calls = NEW(scratch, NodeList));
-            TRY(pointer_map_put(&converter->calls, function, calls));
-        }
-        TRY(PUSH(scratch, calls, node));
-    }
-    return STATUS_OK;
-}
-
-/* Whether every call of the node's function gives a value to the attribute. */
-static bool is_always_bound(Conversion *c, Str name)
-{
-    const Function *function = graph_root(c->node->graph)->function;
-    if (c->converter->calls.count == 0)
-        CHANGE(c, collect_calls(c->converter));
-    const NodeList *calls = pointer_map_get(&c->converter->calls, function);
-    for (size_t i = 0; calls && i < calls->count; i++) {
-        const Attribute *given = attributes_find(calls->items[i]->attributes, name);
-        if (given ? given->reference.size > 0 : !attributes_find(function->defaults, name))
-            return false;
-    }
-    return function != NULL;
-}
-
 void convert_ints_to_input(Conversion *c, const char *name, size_t input)
 {
     const Attribute *attribute = node_attribute(c->node, name);
@@ -152,7 +120,8 @@ void convert_ints_to_input(Conversion *c, const char *name, size_t input)
         return;
     Value *value = NULL;
     if (attribute->reference.size > 0 && attribute->type == ATTR_INTS &&
-        c->target >= OPSET_WITH_PLAIN_CONSTANTS && is_always_bound(c, attribute->reference)) {
+        c->target >= OPSET_WITH_PLAIN_CONSTANTS &&
+        convert_is_always_bound(c, attribute->reference)) {
         const Attribute *moved = attribute_renamed(c->arena, attribute, STR("value_ints"));
         value = build_value(&c->b, "Constant", (ValueList){0}, ATTRIBUTES(moved));
     } else if (attribute->type == ATTR_INT) {

@@ -3,12 +3,15 @@
 #include "rewrite/precision/plan.h"
 
 #include "graph/query.h"
-#include "rewrite/inline.h"
 
 /* Their results would change by more than rounding. */
 #define FIXED_OPS "BitCast DequantizeLinear DynamicQuantizeLinear QuantizeLinear"
-/* Their schemas allow the narrow types, but ONNX Runtime cannot run them so. */
-#define WIDE_OPS "CenterCropPad EyeLike MelWeightMatrix OneHot RandomNormal RandomUniform Unique"
+/* Their schemas allow the narrow types, but ONNX Runtime or the checker does not. */
+#define WIDE_OPS                                                                                   \
+    "CenterCropPad EyeLike MeanVarianceNormalization MelWeightMatrix OneHot RandomNormal "         \
+    "RandomUniform Unique"
+/* Likewise for int32 alone. */
+#define LONG_OPS "Trilu"
 
 static const Fact *fact_of(const PrecisionPlan *plan, const Value *value)
 {
@@ -233,7 +236,8 @@ static bool must_stay(PrecisionPlan *plan, const Node *node)
     if (plan->target != ELEM_FLOAT && node_is(node, WIDE_OPS))
         return true;
     if (narrows_integers(plan))
-        return !domain_is_default(node->kind->domain) || has_container(plan, node);
+        return !domain_is_default(node->kind->domain) || has_container(plan, node) ||
+               node_is(node, LONG_OPS);
     if (plan->target == ELEM_FLOAT)
         return false;
     /* ONNX Runtime draws half floats only by way of a float input. */
@@ -264,65 +268,23 @@ static Status seed(PrecisionPlan *plan, const Node *node)
     return STATUS_OK;
 }
 
-/* Whether the function's body is typed as this call types it, and not differently by another. */
-static bool shares_types(const PrecisionPlan *plan, const Node *call, const Function *function)
-{
-    const Graph *body = function->body;
-    for (size_t i = 0; i < call->inputs.count && i < body->inputs.count; i++)
-        if (node_input(call, i) && precision_old_elem(plan, node_input(call, i)) !=
-                                       precision_old_elem(plan, body->inputs.items[i]))
-            return false;
-    for (size_t i = 0; i < call->outputs.count && i < body->outputs.count; i++)
-        if (node_output(call, i) && precision_old_elem(plan, node_output(call, i)) !=
-                                        precision_old_elem(plan, body->outputs.items[i].use.value))
-            return false;
-    return true;
-}
-
-static bool is_excepted(const PrecisionPlan *plan, const Node *node)
-{
-    for (; node; node = node->graph->owner)
-        if (id_set_has(&plan->staying, node->id))
-            return true;
-    return false;
-}
-
-static Status inline_unshareable(PrecisionPlan *plan, bool *changed)
-{
-    Edit *edit = plan->edit;
-    TRY(facts_update(edit->facts, edit->job));
-    if (narrows_integers(plan))
-        TRY(precision_find_wide(plan));
-    NodeList calls = {0};
-    EACH_MODEL_NODE (node, edit->model) {
-        const Function *function = node_function(node);
-        if (function && (is_excepted(plan, node) || !shares_types(plan, node, function)))
-            TRY(PUSH(edit->scratch, &calls, node));
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < calls.count; i++) {
-        size_t first_id = edit->model->nodes_by_id.count;
-        bool excepted = is_excepted(plan, calls.items[i]);
-        TRY(inline_calls(edit, LIST_OF(NodeList, Node *, calls.items[i]), true, &count));
-        for (size_t id = first_id; excepted && id < edit->model->nodes_by_id.count; id++)
-            TRY(id_set_add(&plan->staying, (uint32_t)id));
-    }
-    if (count > 0)
-        job_notice(edit->job, "calls inlined because their types differ from other calls': %zu",
-                   count);
-    *changed = count > 0;
-    return STATUS_OK;
-}
-
 Status precision_plan(PrecisionPlan *plan, NodeList except)
 {
     for (size_t i = 0; i < except.count; i++)
         TRY(id_set_add(&plan->staying, except.items[i]->id));
-    for (bool changed = true; changed;)
-        TRY(inline_unshareable(plan, &changed));
-    EACH_MODEL_NODE (node, plan->edit->model)
-        TRY(seed(plan, node));
-    while (plan->pending.count > 0)
-        TRY(spread_pin(plan, plan->pending.items[--plan->pending.count]));
+    size_t inlined = 0;
+    TRY(precision_inline_calls(plan, &inlined));
+    for (size_t before = SIZE_MAX; before != inlined;) {
+        EACH_MODEL_NODE (node, plan->edit->model)
+            TRY(seed(plan, node));
+        while (plan->pending.count > 0)
+            TRY(spread_pin(plan, plan->pending.items[--plan->pending.count]));
+        before = inlined;
+        if (plan->target == ELEM_FLOAT16)
+            TRY(precision_inline_calls(plan, &inlined));
+    }
+    if (inlined > 0)
+        job_notice(plan->edit->job, "calls inlined because they need types of their own: %zu",
+                   inlined);
     return STATUS_OK;
 }

@@ -7,6 +7,8 @@
 #include "schema/schema.h"
 #include "shape/facts.h"
 
+enum { HALF_MAX = 65504 };
+
 typedef struct {
     Edit *edit;
     ElemType target;
@@ -22,6 +24,9 @@ typedef enum { WANT_OLD, WANT_NEW, WANT_EITHER } Want;
 
 /* Inlines the calls that cannot share their function, and leaves the facts up to date. */
 MUST_CHECK Status precision_plan(PrecisionPlan *plan, NodeList except);
+
+/* That first part, which adds to `*count`. */
+MUST_CHECK Status precision_inline_calls(PrecisionPlan *plan, size_t *count);
 
 /* The element type that a value has now if that is one to replace, else ELEM_UNDEFINED. */
 ElemType precision_old_elem(const PrecisionPlan *plan, const Value *value);

@@ -6,7 +6,6 @@
 #include <float.h>
 #include <math.h>
 
-static const double HALF_MAX = 65504;
 static const double HALF_TRUE_MIN = 0x1p-24;
 
 typedef struct {

@@ -1,0 +1,97 @@
+/* Inlines the calls that cannot share a function whose inputs and outputs all convert. */
+#include "rewrite/precision/plan.h"
+
+#include "graph/query.h"
+#include "rewrite/inline.h"
+
+#include <math.h>
+
+/* Whether the function's body is typed as this call types it, and not differently by another. */
+static bool shares_types(const PrecisionPlan *plan, const Node *call, const Function *function)
+{
+    const Graph *body = function->body;
+    for (size_t i = 0; i < call->inputs.count && i < body->inputs.count; i++)
+        if (node_input(call, i) && precision_old_elem(plan, node_input(call, i)) !=
+                                       precision_old_elem(plan, body->inputs.items[i]))
+            return false;
+    for (size_t i = 0; i < call->outputs.count && i < body->outputs.count; i++)
+        if (node_output(call, i) && precision_old_elem(plan, node_output(call, i)) !=
+                                        precision_old_elem(plan, body->outputs.items[i].use.value))
+            return false;
+    return true;
+}
+
+static bool is_excepted(const PrecisionPlan *plan, const Node *node)
+{
+    for (; node; node = node->graph->owner)
+        if (id_set_has(&plan->staying, node->id))
+            return true;
+    return false;
+}
+
+/* A size or scale that must stay exact would be rounded on its way into or out of the body. */
+static bool passes_pinned(const PrecisionPlan *plan, const Node *call, const Graph *body)
+{
+    for (size_t i = 0; i < body->inputs.count; i++)
+        if (id_set_has(&plan->pinned, body->inputs.items[i]->id))
+            return true;
+    for (size_t i = 0; i < call->outputs.count; i++)
+        if (node_output(call, i) && id_set_has(&plan->pinned, node_output(call, i)->id))
+            return true;
+    return false;
+}
+
+/* Such a number may become a constant in the body, where it could not be clamped or kept. */
+static bool holds_large_number(const PrecisionPlan *plan, AttributeList attributes)
+{
+    for (size_t i = 0; i < attributes.count; i++) {
+        const Attribute *attribute = attributes.items[i];
+        AttrType item = attr_type_item(attribute->type);
+        for (size_t k = 0; k < attribute->count; k++) {
+            if (item == ATTR_INT && plan->target == ELEM_INT32 &&
+                (attribute->ints[k] < INT32_MIN || attribute->ints[k] > INT32_MAX))
+                return true;
+            if (item == ATTR_FLOAT && plan->target == ELEM_FLOAT16 &&
+                fabsf(attribute->floats[k]) > HALF_MAX)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool can_share(const PrecisionPlan *plan, const Node *call, const Function *function)
+{
+    return !is_excepted(plan, call) && shares_types(plan, call, function) &&
+           !passes_pinned(plan, call, function->body) &&
+           !holds_large_number(plan, call->attributes) &&
+           !holds_large_number(plan, function->defaults);
+}
+
+static Status inline_call(PrecisionPlan *plan, Node *call, size_t *count)
+{
+    const Model *model = plan->edit->model;
+    size_t first_id = model->nodes_by_id.count;
+    bool excepted = is_excepted(plan, call);
+    TRY(inline_calls(plan->edit, LIST_OF(NodeList, Node *, call), true, count));
+    for (size_t id = first_id; excepted && id < model->nodes_by_id.count; id++)
+        TRY(id_set_add(&plan->staying, (uint32_t)id));
+    return STATUS_OK;
+}
+
+Status precision_inline_calls(PrecisionPlan *plan, size_t *count)
+{
+    Edit *edit = plan->edit;
+    for (size_t before = SIZE_MAX; before != *count;) {
+        before = *count;
+        TRY(facts_update(edit->facts, edit->job));
+        if (plan->target == ELEM_INT32)
+            TRY(precision_find_wide(plan));
+        NodeList calls = {0};
+        EACH_MODEL_NODE (node, edit->model)
+            if (node_function(node) && !can_share(plan, node, node_function(node)))
+                TRY(PUSH(edit->scratch, &calls, node));
+        for (size_t i = 0; i < calls.count; i++)
+            TRY(inline_call(plan, calls.items[i], count));
+    }
+    return STATUS_OK;
+}
