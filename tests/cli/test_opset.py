@@ -324,6 +324,15 @@ def test_reshape_to_a_size_that_the_data_makes_zero(tmp_path):
         assert_close(execute(tmp_path / "out.onnx", {"x": x}), execute(parse(text), {"x": x}))
 
 
+def test_reshape_to_sizes_that_the_caller_makes_zero(tmp_path):
+    text = model(
+        15, "float[?,?] x, int64[2] t", "float[?,?] y", "y = Reshape <allowzero = 1> (x, t)"
+    )
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 13")
+    feeds = {"x": np.ones((2, 0), np.float32), "t": np.array([0, 5])}
+    assert execute(tmp_path / "out.onnx", feeds)["y"].shape == (0, 5)
+
+
 def test_average_that_runtimes_disagree_on_gives_a_notice(tmp_path):
     text = unary(18, f"[pool] y = AveragePool <{POOL}, count_include_pad = 1> (x)")
     assert "node 'pool'" in call(write_model(tmp_path, text), "-c", "opset 19").stderr
@@ -344,9 +353,17 @@ def test_negative_indices_count_from_the_front_below_11(size, expected, tmp_path
     assert_equivalent(tmp_path / "out.onnx", parse(text))
 
 
-def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):
+def test_reshape_with_one_open_size_takes_empty_inputs(tmp_path):
     body = "n = Shape <start = 1> (x) t = Concat <axis = 0> (n, two) y = Reshape <allowzero = 1> (x, t)"
     text = model(15, "float[2,N] x", "float[N,2] y", body, "int64[1] two = {2}")
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 13")
+    for x in np.ones((2, 0), np.float32), np.ones((2, 3), np.float32):
+        assert_close(execute(tmp_path / "out.onnx", {"x": x}), execute(parse(text), {"x": x}))
+
+
+def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):
+    body = "s = Shape(x) t = Gather(s, swap) y = Reshape <allowzero = 1> (x, t)"
+    text = model(15, "float[M,N] x", "float[N,M] y", body, "int64[2] swap = {1, 0}")
     assert "size of 0" in call(write_model(tmp_path, text), "-c", "opset 13").stderr
 
 

@@ -98,6 +98,10 @@ static Zeros target_zeros(Conversion *c)
         return ZEROS_HARMLESS;
     if (!target->elements || target->elements_assumed)
         return ZEROS_TO_BE_EXPECTED;
+    /* With allowzero, a 0 beside a -1 is an error. */
+    for (size_t i = 0; i < target->count; i++)
+        if (dim_is(target->elements[i].dim, -1))
+            return ZEROS_HARMLESS;
     Zeros zeros = ZEROS_HARMLESS;
     for (size_t i = 0; i < target->count; i++) {
         Dim size = target->elements[i].dim;
@@ -127,13 +131,35 @@ static void match_zeros(Conversion *c)
     convert_set_input(c, 0, BUILD(&c->b, "Tile", flat, build_cast(&c->b, filled, ELEM_INT64)));
 }
 
-/* The exact form copies the tensor, which is too dear for the many targets that merely repeat the
- * sizes of the model's inputs. Those are counted for a notice instead. */
+/* Where all sizes but one are positive constants, -1 stands for that one, even if it is 0. */
+static bool leave_one_size_open(Conversion *c)
+{
+    const Fact *target = convert_firm_fact(c, 1);
+    if (!target->elements || target->elements_assumed)
+        return false;
+    IntList sizes = convert_new_ints(c, target->count, -1);
+    size_t open = 0;
+    for (size_t i = 0; i < sizes.count; i++) {
+        Dim size = target->elements[i].dim;
+        if (dim_is_constant(size) && size.offset > 0)
+            sizes.items[i] = size.offset;
+        else
+            open++;
+    }
+    if (open == 1)
+        convert_set_input(c, 1, convert_constant(c, sizes));
+    return open == 1;
+}
+
+/* Otherwise the exact form copies the tensor, which is too dear for the many targets that merely
+ * repeat the sizes of the model's inputs. Those are counted for a notice instead. */
 static void reshape_down(Conversion *c)
 {
     if (!convert_int(c, "allowzero", 0))
         return;
     Zeros zeros = target_zeros(c);
+    if (zeros != ZEROS_HARMLESS && leave_one_size_open(c))
+        zeros = ZEROS_HARMLESS;
     if (zeros == ZEROS_TO_BE_EXPECTED)
         match_zeros(c);
     c->converter->assumed_filled += zeros == ZEROS_IF_INPUT_IS_EMPTY;
