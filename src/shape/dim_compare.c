@@ -162,7 +162,8 @@ Truth dim_equal(Dim a, Dim b)
     Bounds bounds = dim_bounds(difference);
     if (bounds.low > 0 || bounds.high < 0 || (content && difference.offset % content))
         return TRUTH_NO;
-    return !bounds.low && !bounds.high ? TRUTH_YES : TRUTH_UNKNOWN;
+    bool is_zero = (!bounds.low && !bounds.high) || dim_is(poly_tidy(difference), 0);
+    return is_zero ? TRUTH_YES : TRUTH_UNKNOWN;
 }
 
 Truth dim_at_most(Dim a, Dim b)
