@@ -8,7 +8,7 @@ PROTOC_C ?= protoc-c
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
            -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
 LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DEFAULT_SOURCE -D_FILE_OFFSET_BITS=64 \
-           -Isrc -Iinclude -isystem $(BUILD)/gen $(CPPFLAGS)
+           -Isrc -Iinclude -Iproto -isystem $(BUILD)/gen $(CPPFLAGS)
 ALL_CFLAGS = $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS)
 LIB_LIBS = -lprotobuf-c -lm -ldl
 APP_LIBS = -lreadline -lncursesw -ltinfo

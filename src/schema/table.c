@@ -23,7 +23,7 @@ typedef struct {
 #define DEFAULT(name, type, text) {name, ATTR_##type, false, true, text}
 /* clang-format on */
 
-#include "../../proto/operators.inc"
+#include "operators.inc" /* Generated, in proto/. */
 
 static const Domain *find_domain(Str name)
 {

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -76,6 +78,8 @@ class Terminal:
         assert eventually(lambda: not self.is_running()), "the editor outlived its terminal"
 
     def exit_status(self) -> int:
+        assert eventually(lambda: not self.is_running()), "no exit:\n" + self.screen()
+        os.kill(int(self.ask("pid")), signal.SIGCHLD)  # Our tmux can miss the one that it is sent.
         assert eventually(lambda: self.ask("pane_dead_status")), "no exit:\n" + self.screen()
         return int(self.ask("pane_dead_status"))
 
