@@ -37,25 +37,43 @@ static void infer_quantized_matmul(Rule *rule)
     output_shape(rule, 0, multiply(rule, &a, &b));
 }
 
-/* The second operand must be one matrix, as weights are. */
+static Array batch_axes(const Array *array, int matrix_rank)
+{
+    return (Array){.rank = array->rank > matrix_rank ? array->rank - matrix_rank : 0,
+                   .dims = array->dims};
+}
+
 static bool evaluate_matmul(Eval *eval)
 {
     const Array *a = eval_input(eval, 0), *b = eval_input(eval, 1);
-    if (!a->real || b->elem != a->elem || b->rank != 2 ||
-        (double)a->count * (double)b->dims[1] > PRODUCT_WORK_LIMIT)
+    Array *result = eval->outputs;
+    size_t inner = (size_t)a->dims[a->rank - 1];
+    if (!a->real || b->elem != a->elem || b->rank < 2 ||
+        (double)result->count * (double)inner > PRODUCT_WORK_LIMIT)
         return false;
-    size_t inner = (size_t)b->dims[0], columns = (size_t)b->dims[1];
+    size_t rows = a->rank > 1 ? (size_t)a->dims[a->rank - 2] : 1;
+    size_t columns = (size_t)b->dims[b->rank - 1];
     double *right = array_reals(eval->arena, b), *sums = NEW_ARRAY(eval->arena, double, columns);
     if (!right || !sums)
         return false;
-    for (size_t row = 0; row < eval->outputs->count / columns; row++) {
+    Array lefts = batch_axes(a, 2), rights = batch_axes(b, 2);
+    Array batches = batch_axes(result, a->rank > 1 ? 2 : 1);
+    Walk left_walk, right_walk;
+    walk_broadcast(&left_walk, &lefts, &batches);
+    walk_broadcast(&right_walk, &rights, &batches);
+    const double *matrix = right;
+    for (size_t row = 0, first_row = 0; row < result->count / columns; row++) {
+        if (row % rows == 0) {
+            first_row = walk_next(&left_walk) * rows;
+            matrix = right + walk_next(&right_walk) * inner * columns;
+        }
         for (size_t k = 0; k < inner; k++) {
-            double left = array_get(a, row * inner + k).real;
+            double left = array_get(a, (first_row + row % rows) * inner + k).real;
             for (size_t column = 0; column < columns; column++)
-                sums[column] += left * right[k * columns + column];
+                sums[column] += left * matrix[k * columns + column];
         }
         for (size_t column = 0; column < columns; column++) {
-            array_set(eval->outputs, row * columns + column, element_real(sums[column]));
+            array_set(result, row * columns + column, element_real(sums[column]));
             sums[column] = 0;
         }
     }

@@ -1,6 +1,8 @@
 /* Normalizations, and the Softmax family. */
 #include "shape/ops/operand.h"
 
+#include "graph/query.h"
+
 #include <math.h>
 
 static void check_axis(Rule *rule, int64_t fallback)
@@ -49,20 +51,47 @@ static void infer_batch_normalization(Rule *rule)
         rule_set_shape(rule, i, &statistics);
 }
 
-/* Weight standardisation is exported as a BatchNormalization of the weights. */
+static size_t channel_position(const Array *input, size_t channel, size_t index)
+{
+    size_t inner = array_span(input, 2, input->rank);
+    return (index / inner * (size_t)input->dims[1] + channel) * inner + index % inner;
+}
+
+/* The mean of a channel's distances from `centre`, each to the first or second power. */
+static double channel_moment(const Array *input, size_t channel, double centre, int power)
+{
+    size_t count = input->count / (size_t)input->dims[1];
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += pow(array_get(input, channel_position(input, channel, i)).real - centre, power);
+    return sum / (double)count;
+}
+
+/* Weight standardisation is exported as this operator on the weights, in training mode. Versions
+ * disagree on that mode's further outputs, so they must be unread. */
 static bool evaluate_batch_normalization(Eval *eval)
 {
-    enum { DATA, SCALE, SHIFT, MEAN, VARIANCE, INPUT_COUNT };
-    const Array *input = eval_input(eval, DATA);
-    if (eval->opset < 9 || eval->output_count != 1 || !input->real || input->rank < 2)
+    const Array *input = eval_input(eval, 0);
+    bool training = eval->output_count > 1;
+    for (size_t i = 1; i < eval->output_count; i++) {
+        if (node_output(eval->node, i) && node_output(eval->node, i)->first_use)
+            return false;
+    }
+    if (eval->opset < 9 || !input->real || input->rank < 2)
         return false;
-    size_t inner = array_span(input, 2, input->rank), channels = (size_t)input->dims[1];
-    double epsilon = eval_float(eval, "epsilon", 1e-5F), x[INPUT_COUNT];
-    for (size_t i = 0; i < input->count; i++) {
-        for (size_t k = 0; k < INPUT_COUNT; k++)
-            x[k] = array_get(eval_input(eval, k), k == DATA ? i : i / inner % channels).real;
-        double normal = (x[DATA] - x[MEAN]) / sqrt(x[VARIANCE] + epsilon);
-        array_set(eval->outputs, i, element_real(normal * x[SCALE] + x[SHIFT]));
+    for (size_t channel = 0; channel < (size_t)input->dims[1]; channel++) {
+        double mean = training ? channel_moment(input, channel, 0, 1)
+                               : array_get(eval_input(eval, 3), channel).real;
+        double variance = training ? channel_moment(input, channel, mean, 2)
+                                   : array_get(eval_input(eval, 4), channel).real;
+        double factor = array_get(eval_input(eval, 1), channel).real /
+                        sqrt(variance + eval_float(eval, "epsilon", 1e-5F));
+        double shift = array_get(eval_input(eval, 2), channel).real;
+        for (size_t i = 0; i < input->count / (size_t)input->dims[1]; i++) {
+            size_t at = channel_position(input, channel, i);
+            array_set(eval->outputs, at,
+                      element_real((array_get(input, at).real - mean) * factor + shift));
+        }
     }
     return true;
 }
