@@ -138,3 +138,17 @@ def test_removing_quantization_says_once_that_numbers_change(tmp_path):
     case = next(case for case in read_cases() if case.rule == "remove-qdq")
     done = call(write_model(tmp_path, case.model()), "-c", "rewrite remove-qdq")
     assert done.stderr.count("differ by the quantization error") == 1
+
+
+def test_removing_quantization_names_the_dequantizers_that_stay(tmp_path):
+    source, target = tmp_path / "in.onnxtxt", tmp_path / "out.onnx"
+    source.write_text("""<ir_version: 10, opset_import: ["" : 13, "com.microsoft" : 1]>
+        g (float[N,2] x) => (float[N,2] y)
+        <int4[2,2] wq = {1, -2, 3, 4}, float s = {0.05}, int8 z = {0}> {
+            q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)
+            [weights] w = com.microsoft.DequantizeLinear(wq, s)  y = MatMul(d, w) }""")
+    done = call(source, "-c", "rewrite remove-qdq")
+    assert "left 1 match as it was, at 'weights'" in done.stderr and "int4" in done.stderr
+    done = call(source, "-c", "opset 21", "-c", "rewrite remove-qdq", "-o", target)
+    assert "left" not in done.stderr
+    assert not any("Linear" in node.op_type for node in onnx.load(target).graph.node)

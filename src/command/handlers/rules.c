@@ -224,7 +224,8 @@ static const Command commands[] = {
         .name = "rewrite",
         .kind = COMMAND_EDITS,
         .summary = "Apply rules until none matches",
-        .details = "If nothing matches, it fails and says where a rule came nearest and why not.",
+        .details = "If nothing matches, it fails and says where a rule came nearest and why not. "
+                   "A match whose replacement would not be valid stays, and is reported.",
         .example = "rewrite fold-batch-norm",
         .params = PARAMS(
             {"RULE", PARAM_WORD, ARITY_SOME, .help = "names from `rules`"},

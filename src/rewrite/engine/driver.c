@@ -26,6 +26,7 @@ typedef struct {
     const IdSet *spared;           /* May be NULL. */
     IdSet within;
     Miss miss;
+    LIST(Leftover) refused; /* What matched in this round, but could not be replaced. */
     NodeList pending;
     LIST(uint8_t) generations; /* By node id, from `first_new`. */
     size_t first_new;
@@ -60,6 +61,17 @@ static Status count_generation(Driver *driver, const Match *match)
     return STATUS_OK;
 }
 
+/* The job's message is the reason. The clauses for one node are tried one after the other. */
+static Status note_refusal(Driver *driver, Node *root)
+{
+    Job *job = driver->edit->job;
+    size_t count = driver->refused.count;
+    if (!driver->request || (count && driver->refused.items[count - 1].node == root))
+        return STATUS_OK;
+    Leftover refusal = {root, str_copy(&job->scratch, str_from(job->message))};
+    return PUSH(&job->scratch, &driver->refused, refusal);
+}
+
 static Status apply(Driver *driver, Match *match, bool *applied)
 {
     Arena *scratch = driver->edit->scratch;
@@ -70,7 +82,7 @@ static Status apply(Driver *driver, Match *match, bool *applied)
                                node_label(scratch, match->root)};
     TRY(rewriter_apply(driver->rewriter, match, &added, applied));
     if (!*applied)
-        return STATUS_OK;
+        return note_refusal(driver, match->root);
     TRY(count_generation(driver, match));
     for (size_t i = added.count; i-- > 0;) {
         TRY(PUSH(scratch, &driver->pending, added.items[i]));
@@ -193,6 +205,7 @@ static Status drive(Driver *driver)
     TRY(facts_update(edit->facts, edit->job));
     for (size_t before = SIZE_MAX; before != driver->applied;) {
         before = driver->applied;
+        driver->refused.count = 0;
         /* Merging parallel branches hides each from the rules for chains, so it comes second. */
         TRY(sweep_held(driver, false));
         TRY(sweep_held(driver, true));
@@ -233,6 +246,19 @@ static Status refuse_without_match(const Driver *driver)
                 STR_ARG(miss->reason));
 }
 
+/* The last round changed nothing, so what it refused is what stays. */
+static void report_refusals(const Driver *driver)
+{
+    Job *job = driver->edit->job;
+    size_t count = driver->refused.count;
+    if (!count)
+        return;
+    Leftover first = driver->refused.items[0];
+    job_notice(job, "left %zu %s '%.*s': %.*s", count,
+               count == 1 ? "match as it was, at" : "matches as they were, the first at",
+               STR_ARG(node_label(&job->scratch, first.node)), STR_ARG(first.reason));
+}
+
 static Status run_named(Rewriter *rewriter, void *user)
 {
     Driver *driver = user;
@@ -245,7 +271,11 @@ static Status run_named(Rewriter *rewriter, void *user)
     driver->index = &index;
     Status status = drive(driver);
     driver->index = NULL;
-    return status == STATUS_OK && !driver->applied ? refuse_without_match(driver) : status;
+    TRY(status);
+    if (!driver->applied)
+        return refuse_without_match(driver);
+    report_refusals(driver);
+    return STATUS_OK;
 }
 
 Status rules_apply(Edit *edit, RuleSet *rules, const RewriteRequest *request, RewriteLog *log)

@@ -23,7 +23,7 @@ MUST_CHECK Status rewriter_run(Edit *edit, RuleSet *rules, Status (*run)(Rewrite
 Match rewriter_attempt(Rewriter *rewriter, Node *root, Miss *miss);
 
 /* Replaces a match, and appends the new nodes in order. If the result would not do, it records the
- * miss instead and changes nothing. */
+ * miss instead, leaves the reason in the job's message and changes nothing. */
 MUST_CHECK Status rewriter_apply(Rewriter *rewriter, Match *match, NodeList *added, bool *applied);
 
 /* Builds the replacement, converted to the graph's opset. Gives a value for each of the clause's
