@@ -366,3 +366,12 @@ def test_expressions(condition, rewritten):
         f"match (x, w) => (y) {{ y = Sum(x, w) }} where {condition} emit {{ y = Add(x, w) }}",
         "g (float[N,3] x) => (float[N,3] y) <float[3] w = {0.1, 2, 3}> { y = Sum(x, w) }",
     )
+
+
+def test_a_name_for_the_other_attributes_means_the_same_at_each_node(rewritten, missed):
+    body = """match (x) => (y) { a = Elu <@how> (x)  b = Elu <@how> (x)  y = Add(a, b) }
+        emit { a = Elu <@how> (x)  y = Mul(a, 2) }"""
+    model = """g (float[N] x) => (float[N] y) {
+        a = Elu<alpha = 0.5>(x)  b = Elu<alpha = ALPHA>(x)  y = Add(a, b) }"""
+    assert operators(rewritten(body, model.replace("ALPHA", "0.5"))) == {"Elu": 1, "Mul": 1}
+    assert "@how" in missed(body, model.replace("ALPHA", "2.0"))

@@ -140,6 +140,20 @@ static void bind_outputs(Match *match, const Step *step, const Node *node)
                 node ? term_value(node_output(node, i)) : (Term){TERM_UNBOUND};
 }
 
+static bool same_attributes(Term a, Term b)
+{
+    if (a.kind != TERM_ATTRIBUTES || b.kind != TERM_ATTRIBUTES ||
+        a.attributes->count != b.attributes->count)
+        return false;
+    for (size_t i = 0; i < a.attributes->count; i++) {
+        const Attribute *one = a.attributes->items[i];
+        const Attribute *other = attributes_find(*b.attributes, one->name);
+        if (!other || !attribute_same_value(one, other))
+            return false;
+    }
+    return true;
+}
+
 static bool solve_node(Match *match, const Step *step, const Choice *choice, Node *node,
                        const Goal *next)
 {
@@ -149,6 +163,11 @@ static bool solve_node(Match *match, const Step *step, const Choice *choice, Nod
                     STR_ARG(node_label(match->scope.arena, node)), view.fault,
                     STR_ARG(view.subject));
     Term *rest = choice->rest ? &match->scope.variables[choice->rest->index] : &view.rest;
+    Term earlier = *rest;
+    if (choice->rest && earlier.kind != TERM_UNBOUND && !same_attributes(earlier, view.rest))
+        return MISS(match, STAGE_PATTERN, match->progress + 1,
+                    "the attributes of '%.*s' are not those that @%.*s stands for",
+                    STR_ARG(node_label(match->scope.arena, node)), STR_ARG(choice->rest->name));
     *rest = view.rest;
     bind_outputs(match, step, node);
     match->nodes[match->node_count++] = node;
@@ -160,7 +179,7 @@ static bool solve_node(Match *match, const Step *step, const Choice *choice, Nod
     match->progress -= 2;
     match->node_count--;
     bind_outputs(match, step, NULL);
-    *rest = (Term){TERM_UNBOUND};
+    *rest = earlier;
     return false;
 }
 
