@@ -95,7 +95,7 @@ Status child_wait_for_end(Child *child)
         siginfo_t end = {0};
         if (waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0) {
             child->pid = 0; /* A host that ignores SIGCHLD has reaped it. */
-            child->exit_status = -1;
+            child->exit_status = EXIT_STATUS_LOST;
             return STATUS_OK;
         }
         if (end.si_pid) {

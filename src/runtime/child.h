@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+enum { EXIT_STATUS_LOST = -1 };
+
 /* Fill in the first three fields. Waiting past the timeout gives STATUS_RUNTIME, sets `timed_out`
  * and leaves the message to the caller. */
 typedef struct {

@@ -20,6 +20,10 @@ static Status describe_end(FailureTest *test, const Child *child, Symptom *sympt
     if (child->exit_status == SHELL_CANNOT_RUN || child->exit_status == SHELL_NOT_FOUND)
         return FAIL(test->job, STATUS_USAGE, "the command of --check cannot be run: %.*s",
                     STR_ARG(words));
+    if (child->exit_status == EXIT_STATUS_LOST)
+        return FAIL(test->job, STATUS_RUNTIME,
+                    "cannot tell how the command of --check ended, since SIGCHLD is ignored; "
+                    "start onnxed from a program that does not ignore it");
     if (child->timed_out)
         symptom->signature = STR("does not finish in time");
     else if (child->signal)

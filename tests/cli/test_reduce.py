@@ -1,6 +1,7 @@
 """The reduce command: what is left is small, valid, and still fails."""
 
 import os
+import signal
 
 import pytest
 
@@ -126,3 +127,12 @@ def test_a_script_gets_the_path_without_being_told(tmp_path):
     path = write_model(tmp_path, amid_others("b = Sqrt(a)"))
     (tmp_path / "check.sh").write_text('! grep -q Sqrt "$1"')
     assert reduced(path, f"--check 'sh {tmp_path}/check.sh'") == {"Sqrt": 1}
+
+
+def test_an_exit_status_that_is_lost_is_no_failure_of_the_model(tmp_path):
+    error = refusal(
+        write_model(tmp_path, amid_others("b = Relu(a)")),
+        "reduce --check true",
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+    )
+    assert "SIGCHLD" in error["message"]
