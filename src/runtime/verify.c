@@ -8,6 +8,20 @@
 /* The search holds this many elements of each model at a time. */
 static const double WINDOW_ELEMENTS = 64e6, ELEMENTS_IF_UNKNOWN = 1e5;
 
+static void qualify_agreement(Job *job, Str name, const Contents *actual, const Contents *expected)
+{
+    bool is_empty = actual->kind == TYPE_TENSOR ? !tensor_count(&actual->tensor) : !actual->count;
+    if (actual->spread.nan_count && !actual->spread.has_numbers)
+        job_notice(job, "'%.*s' is all NaN on both sides, which shows little; try --input",
+                   STR_ARG(name));
+    if (is_empty)
+        job_notice(job, "'%.*s' is empty on both sides, which shows little; try --input or --dim",
+                   STR_ARG(name));
+    if (actual->tensor.elem != expected->tensor.elem)
+        job_notice(job, "'%.*s' has the same numbers, but is %s instead of %s", STR_ARG(name),
+                   elem_name(actual->tensor.elem), elem_name(expected->tensor.elem));
+}
+
 static Status judge(Job *job, Value *value, const Contents *actual, const Contents *expected,
                     Tolerance tolerance, Verdict *verdict)
 {
@@ -20,13 +34,8 @@ static Status judge(Job *job, Value *value, const Contents *actual, const Conten
         (first->producer && (!value->producer || value->producer->order < first->producer->order));
     if (result.difference.reason.size && is_earlier)
         verdict->first = result;
-    if (!result.difference.reason.size && actual->spread.nan_count && !actual->spread.has_numbers)
-        job_notice(job, "'%.*s' is all NaN on both sides, which shows little; try --input",
-                   STR_ARG(value->name));
-    if (!result.difference.reason.size && actual->kind == TYPE_TENSOR &&
-        !tensor_count(&actual->tensor))
-        job_notice(job, "'%.*s' is empty on both sides, which shows little; try --input or --dim",
-                   STR_ARG(value->name));
+    if (!result.difference.reason.size)
+        qualify_agreement(job, value->name, actual, expected);
     return PUSH(&job->scratch, &verdict->compared, result);
 }
 
@@ -183,6 +192,24 @@ static Status list_paired_outputs(PairedRun *pair, ValueList *paired)
                 pair->our_side.name, pair->their_side.name);
 }
 
+static Status report_missing_outputs(const PairedRun *pair, ValueList paired)
+{
+    Job *job = pair->job;
+    IdSet compared = {.arena = &job->scratch};
+    for (size_t i = 0; i < paired.count; i++)
+        TRY(id_set_add(&compared, pairing_find(&pair->pairing, paired.items[i])->id));
+    ValueList outputs;
+    StrList names = {0};
+    TRY(trial_outputs(&job->scratch, pair->their_side.model, &outputs));
+    for (size_t i = 0; i < outputs.count; i++)
+        if (!id_set_has(&compared, outputs.items[i]->id))
+            TRY(PUSH(&job->scratch, &names, outputs.items[i]->name));
+    if (names.count)
+        job_notice(job, "only %s returns '%.*s', which is not compared", pair->their_side.name,
+                   STR_ARG(str_join(&job->scratch, names, "', '")));
+    return STATUS_OK;
+}
+
 Status verify_against_model(Job *job, Side model, const Model *original, Side reference,
                             const RunOptions *options, Tolerance tolerance, Verdict *verdict)
 {
@@ -193,6 +220,7 @@ Status verify_against_model(Job *job, Side model, const Model *original, Side re
     ValueList outputs = {0};
     TRY(list_paired_outputs(&pair, &outputs));
     TRY(compare_somehow(&pair, outputs, tolerance, verdict));
+    TRY(report_missing_outputs(&pair, outputs));
     paired_run_report_layouts(&pair, outputs);
     if (verdict->first.value || !(pair.ours.switches.count || pair.theirs.switches.count))
         return STATUS_OK;

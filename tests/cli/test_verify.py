@@ -174,3 +174,10 @@ def test_each_output_says_how_widely_it_differs(tmp_path):
 
 def test_empty_results_are_pointed_out(tmp_path):
     assert "empty" in ask(write_model(tmp_path, CHAIN), "verify --dim N=0")["notices"][0]
+
+
+def test_a_missing_output_and_another_element_type_are_pointed_out(tmp_path):
+    path = write_model(tmp_path, CHAIN)
+    write_model(tmp_path, CHAIN.replace("4] y)", "4] y, float[N,4] d)"), "more.onnx")
+    assert "returns 'd'" in ask(path, "verify more.onnx", cwd=tmp_path)["notices"][0]
+    assert "double instead of float" in ask(path, "cast y double", "verify")["notices"][0]
