@@ -46,17 +46,21 @@ static bool expect(Wire *wire, bool condition, Status otherwise)
     return wire->status == STATUS_OK;
 }
 
-/* Reads a count and makes room for that many items. The count is 0 after a failure. */
-static void *get_room(Wire *wire, size_t item_size, size_t *count)
+/* A count is only a claim, so memory is not touched before the items arrive. */
+static size_t get_count(Wire *wire)
 {
     int64_t claimed = wire_get_int(wire);
-    *count = 0;
-    if (!expect(wire, claimed >= 0, STATUS_IO))
-        return NULL;
-    void *items = arena_alloc(wire->arena, (size_t)claimed + 1, item_size);
-    if (expect(wire, items, STATUS_NO_MEMORY))
-        *count = (size_t)claimed;
-    return items;
+    return expect(wire, claimed >= 0, STATUS_IO) ? (size_t)claimed : 0;
+}
+
+static bool has_more(const Wire *wire, size_t left)
+{
+    return left > 0 && wire->status == STATUS_OK;
+}
+
+static void expect_room(Wire *wire, Status pushed)
+{
+    expect(wire, pushed == STATUS_OK, pushed);
 }
 
 void wire_put_int(Wire *wire, int64_t value)
@@ -78,9 +82,12 @@ void wire_put_text(Wire *wire, Str text)
 
 Str wire_get_text(Wire *wire)
 {
-    size_t size;
-    char *data = get_room(wire, 1, &size);
-    return get(wire, data, size) ? (Str){data, size} : STR("");
+    size_t size = get_count(wire);
+    char *data = arena_alloc_raw(wire->arena, size + 1);
+    if (!expect(wire, data, STATUS_NO_MEMORY) || !get(wire, data, size))
+        return STR("");
+    data[size] = '\0';
+    return (Str){data, size};
 }
 
 static void put_texts(Wire *wire, const Str *texts, size_t count)
@@ -93,9 +100,8 @@ static void put_texts(Wire *wire, const Str *texts, size_t count)
 static StrList get_texts(Wire *wire)
 {
     StrList texts = {0};
-    texts.items = get_room(wire, sizeof(Str), &texts.count);
-    for (size_t i = 0; i < texts.count; i++)
-        texts.items[i] = wire_get_text(wire);
+    for (size_t left = get_count(wire); has_more(wire, left); left--)
+        expect_room(wire, PUSH(wire->arena, &texts, wire_get_text(wire)));
     return texts;
 }
 
@@ -115,8 +121,8 @@ static void put_tensor(Wire *wire, const Tensor *tensor, bool with_elements)
 static Tensor get_tensor(Wire *wire)
 {
     Tensor tensor = {.elem = (ElemType)wire_get_int(wire)};
-    tensor.dims.items = get_room(wire, sizeof(int64_t), &tensor.dims.count);
-    get(wire, tensor.dims.items, tensor.dims.count * sizeof(int64_t));
+    for (size_t left = get_count(wire); has_more(wire, left); left--)
+        expect_room(wire, PUSH(wire->arena, &tensor.dims, wire_get_int(wire)));
     if (!wire_get_int(wire))
         return tensor;
     if (tensor.elem == ELEM_STRING) {
@@ -148,12 +154,16 @@ static Contents get_contents(Wire *wire, int depth)
 {
     Contents contents = {.kind = (TypeKind)wire_get_int(wire)};
     get(wire, &contents.spread, sizeof contents.spread);
-    if (contents.kind == TYPE_TENSOR)
+    if (contents.kind == TYPE_TENSOR) {
         contents.tensor = get_tensor(wire);
-    else if (expect(wire, depth < LIMIT_TYPE_DEPTH, STATUS_IO))
-        contents.items = get_room(wire, sizeof(Contents), &contents.count);
-    for (size_t i = 0; i < contents.count; i++)
-        contents.items[i] = get_contents(wire, depth + 1);
+        return contents;
+    }
+    LIST(Contents) items = {0};
+    expect(wire, depth < LIMIT_TYPE_DEPTH, STATUS_IO);
+    for (size_t left = get_count(wire); has_more(wire, left); left--)
+        expect_room(wire, PUSH(wire->arena, &items, get_contents(wire, depth + 1)));
+    contents.items = items.items;
+    contents.count = items.count;
     return contents;
 }
 
@@ -187,10 +197,10 @@ Request wire_get_request(Wire *wire)
     request.provider = wire_get_text(wire);
     request.profile_prefix = wire_get_text(wire);
     get(wire, &request.style, sizeof request.style);
-    request.inputs.items = get_room(wire, sizeof(NamedContents), &request.inputs.count);
-    for (size_t i = 0; i < request.inputs.count; i++) {
-        request.inputs.items[i].name = wire_get_text(wire);
-        request.inputs.items[i].contents = wire_get_contents(wire);
+    for (size_t left = get_count(wire); has_more(wire, left); left--) {
+        NamedContents input = {wire_get_text(wire)};
+        input.contents = wire_get_contents(wire);
+        expect_room(wire, PUSH(wire->arena, &request.inputs, input));
     }
     request.outputs = get_texts(wire);
     return request;
