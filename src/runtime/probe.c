@@ -1,6 +1,7 @@
 /* Runs slices for their values, and works around the nodes that cannot run. */
 #include "runtime/probe.h"
 
+#include "edit/reach.h"
 #include "graph/names.h"
 #include "graph/query.h"
 
@@ -123,27 +124,18 @@ typedef struct {
     Str first_error, last_detail;
 } Survey;
 
-static Status block_readers(Survey *survey, const Value *value, NodeList *pending)
+static Status block(Survey *survey, NodeList nodes)
 {
-    EACH_USE (use, value) {
-        Node *reader = use_reader(use);
-        if (reader && !id_set_has(&survey->blocked, reader->id)) {
-            TRY(id_set_add(&survey->blocked, reader->id));
-            TRY(PUSH(&survey->feeder->job->scratch, pending, reader));
-        }
-    }
-    return STATUS_OK;
+    NodeList descendants;
+    TRY(reach_descendants(&survey->feeder->job->scratch, nodes, &descendants));
+    return nodes_mark(descendants, &survey->blocked);
 }
 
-/* Blocks all that depends on nodes that were just blocked. */
-static Status block_downstream(Survey *survey, NodeList pending)
+static Status collect_readers(Arena *arena, const Value *value, NodeList *readers)
 {
-    for (size_t i = 0; i < pending.count; i++) {
-        ValueArray outputs = pending.items[i]->outputs;
-        for (size_t k = 0; k < outputs.count; k++)
-            if (outputs.items[k])
-                TRY(block_readers(survey, outputs.items[k], &pending));
-    }
+    EACH_USE (use, value)
+        if (use_reader(use))
+            TRY(PUSH(arena, readers, use_reader(use)));
     return STATUS_OK;
 }
 
@@ -167,11 +159,11 @@ static Status block_unfed_inputs(Survey *survey)
         Status status = feeder_take(survey->feeder, inputs.items[i], &(Contents){0});
         if (status == STATUS_REFUSED) {
             report_obstacle(survey, inputs.items[i]->name);
-            status = block_readers(survey, inputs.items[i], &readers);
+            status = collect_readers(&survey->feeder->job->scratch, inputs.items[i], &readers);
         }
         TRY(status);
     }
-    return block_downstream(survey, readers);
+    return block(survey, readers);
 }
 
 static Status list_open_values(Survey *survey, ValueList *values)
@@ -223,8 +215,7 @@ static Status work_around(Survey *survey, ValueList values, Fault fault)
     }
     survey->last_detail = fault.detail;
     report_obstacle(survey, node_label(&survey->feeder->job->scratch, node));
-    TRY(id_set_add(&survey->blocked, node->id));
-    return block_downstream(survey, LIST_OF(NodeList, Node *, node));
+    return block(survey, LIST_OF(NodeList, Node *, node));
 }
 
 Status probe_everything(Feeder *feeder, const RuntimeOptions *options, ValueList *values,

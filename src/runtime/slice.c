@@ -52,7 +52,9 @@ static Status hoist(Edit *edit, Graph *graph, const Needs *needs)
     for (Node *node = graph->first, *next; node; node = next) {
         next = node->next;
         if (id_set_has(&needs->nodes, node->id)) {
-            TRY(node_set_name(edit, node, graph_fresh_node_name(main, node->name)));
+            Str name = graph_fresh_node_name(main, node->name);
+            NEED(name.data);
+            TRY(node_set_name(edit, node, name));
             TRY(node_move(edit, node, place_at_end(main)));
         }
     }

@@ -1,6 +1,7 @@
 /* The print command, which writes the model or some nodes as ONNX text. */
 #include "command/groups.h"
 #include "command/shell.h"
+#include "edit/reach.h"
 #include "format/text.h"
 #include "graph/query.h"
 
@@ -79,17 +80,6 @@ static Status choose_style(Call *call, NodeList nodes, TextStyle *style)
     return STATUS_OK;
 }
 
-/* A node inside another that is printed anyway would appear twice. */
-static Status outermost(Call *call, NodeList nodes, NodeList *kept)
-{
-    for (size_t i = 0; i < nodes.count; i++) {
-        const Node *last = kept->count ? kept->items[kept->count - 1] : NULL;
-        if (!last || node_ancestor_in(nodes.items[i], last->graph) != last)
-            TRY(PUSH(call->scratch, kept, nodes.items[i]));
-    }
-    return STATUS_OK;
-}
-
 static Status run_print(Call *call)
 {
     const Graph *scope = call->scope;
@@ -97,7 +87,8 @@ static Status run_print(Call *call)
     NodeList nodes = {0};
     TextStyle style = {0};
     Buffer text = {.arena = call->scratch};
-    TRY(outermost(call, arg_nodes(call, "NODES"), &nodes));
+    /* A node inside another that is printed anyway would appear twice. */
+    TRY(nodes_outermost(arg_nodes(call, "NODES"), &(IdSet){.arena = call->scratch}, &nodes));
     if (is_whole_scope && scope->owner)
         EACH_NODE (node, scope)
             TRY(PUSH(call->scratch, &nodes, node));
