@@ -156,15 +156,22 @@ static Status read_reference(Lexer *lexer, Str name, AttrType type, TextAttribut
     return lexer->arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
+Status text_read_attribute_type(Lexer *lexer, AttrType *type)
+{
+    *type = ATTR_UNDEFINED;
+    if (!lex_accept(lexer, ":"))
+        return STATUS_OK;
+    *type = attr_type_from_name(lexer->token.text);
+    if (*type == ATTR_UNDEFINED)
+        return LEX_UNEXPECTED(lexer, "an attribute type such as int, floats or string");
+    lex_advance(lexer);
+    return STATUS_OK;
+}
+
 Status text_read_attribute(Lexer *lexer, Str name, TextAttribute *attribute)
 {
-    AttrType type = ATTR_UNDEFINED;
-    if (lex_accept(lexer, ":")) {
-        type = attr_type_from_name(lexer->token.text);
-        if (type == ATTR_UNDEFINED)
-            return LEX_UNEXPECTED(lexer, "an attribute type such as int, floats or string");
-        lex_advance(lexer);
-    }
+    AttrType type;
+    TRY(text_read_attribute_type(lexer, &type));
     TRY(lex_expect(lexer, "="));
     *attribute = (TextAttribute){.at = lexer->token.at};
     if (lex_accept(lexer, "@"))
@@ -184,19 +191,17 @@ Status text_read_attribute(Lexer *lexer, Str name, TextAttribute *attribute)
     return make_attribute(lexer, name, type, items, attribute);
 }
 
+static Status read_named_attribute(Lexer *lexer, void *user)
+{
+    TextAttributeList *attributes = user;
+    Str name;
+    TextAttribute attribute;
+    TRY(lex_name(lexer, "an attribute's name", &name));
+    TRY(text_read_attribute(lexer, name, &attribute));
+    return PUSH(&lexer->job->scratch, attributes, attribute);
+}
+
 Status text_read_attributes(Lexer *lexer, TextAttributeList *attributes)
 {
-    if (!lex_accept(lexer, "<"))
-        return STATUS_OK;
-    bool more = true;
-    for (size_t count = 0;; count++) {
-        TRY(lex_list_next(lexer, ">", count, &more));
-        if (!more)
-            return STATUS_OK;
-        Str name;
-        TextAttribute attribute;
-        TRY(lex_name(lexer, "an attribute's name", &name));
-        TRY(text_read_attribute(lexer, name, &attribute));
-        TRY(PUSH(&lexer->job->scratch, attributes, attribute));
-    }
+    return lex_angled_list(lexer, read_named_attribute, attributes);
 }

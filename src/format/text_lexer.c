@@ -230,6 +230,17 @@ Status lex_list_next(Lexer *lexer, const char *close, size_t count, bool *more)
     return LEX_UNEXPECTED(lexer, wanted.data);
 }
 
+Status lex_angled_list(Lexer *lexer, Status (*read_item)(Lexer *, void *user), void *user)
+{
+    bool more = lex_accept(lexer, "<");
+    for (size_t count = 0; more; count++) {
+        TRY(lex_list_next(lexer, ">", count, &more));
+        if (more)
+            TRY(read_item(lexer, user));
+    }
+    return STATUS_OK;
+}
+
 Status lex_string(Lexer *lexer, Str *text)
 {
     if (lexer->token.kind != TOKEN_STRING)

@@ -58,6 +58,10 @@ MUST_CHECK Status lex_expect_end(const Lexer *lexer);
  * `*more`. `count` is the number of items read so far. */
 MUST_CHECK Status lex_list_next(Lexer *lexer, const char *close, size_t count, bool *more);
 
+/* Reads `<ITEM, ...>`, if that comes next. */
+MUST_CHECK Status lex_angled_list(Lexer *lexer, Status (*read_item)(Lexer *, void *user),
+                                  void *user);
+
 /* A word or a quoted name. The result may point into the text. */
 bool lex_at_name(const Lexer *lexer);
 MUST_CHECK Status lex_name(Lexer *lexer, const char *wanted, Str *name);

@@ -6,6 +6,7 @@
 
 /* What the <...> before a model or a function says. */
 typedef struct {
+    const char *keys; /* The fields that it may have. */
     Header header;
     ImportList imports;
     Str overload;
@@ -72,26 +73,20 @@ static Status refuse_key(const Lexer *lexer, const char *keys)
                     STR_ARG(lexer->token.text), suggest_text(&near, &lexer->job->scratch));
 }
 
-static Status read_preface(Lexer *lexer, const char *keys, Preface *preface)
+static Status read_preface_entry(Lexer *lexer, void *user)
 {
-    if (!lex_accept(lexer, "<"))
-        return STATUS_OK;
-    bool more = true;
-    for (size_t count = 0;; count++) {
-        TRY(lex_list_next(lexer, ">", count, &more));
-        if (!more)
-            return STATUS_OK;
-        Str key = lexer->token.text;
-        if (lexer->token.kind != TOKEN_WORD || !str_is_one_of(key, keys))
-            return refuse_key(lexer, keys);
-        lex_advance(lexer);
-        TRY(lex_expect(lexer, ":"));
-        TRY(read_field(lexer, key, preface));
-    }
+    Preface *preface = user;
+    Str key = lexer->token.text;
+    if (lexer->token.kind != TOKEN_WORD || !str_is_one_of(key, preface->keys))
+        return refuse_key(lexer, preface->keys);
+    lex_advance(lexer);
+    TRY(lex_expect(lexer, ":"));
+    return read_field(lexer, key, preface);
 }
 
-static Status read_parameter(Lexer *lexer, Function *function)
+static Status read_parameter(Lexer *lexer, void *user)
 {
+    Function *function = user;
     Str name;
     TRY(lex_name(lexer, "an attribute's name", &name));
     if (!lex_at(lexer, ":") && !lex_at(lexer, "="))
@@ -103,32 +98,19 @@ static Status read_parameter(Lexer *lexer, Function *function)
     return PUSH(lexer->arena, &function->defaults, fallback.attribute);
 }
 
-static Status read_parameters(Lexer *lexer, Function *function)
-{
-    if (!lex_accept(lexer, "<"))
-        return STATUS_OK;
-    bool more = true;
-    for (size_t count = 0;; count++) {
-        TRY(lex_list_next(lexer, ">", count, &more));
-        if (!more)
-            return STATUS_OK;
-        TRY(read_parameter(lexer, function));
-    }
-}
-
 static Status read_function(Lexer *lexer, Edit *edit, FunctionList *functions)
 {
-    Preface preface = {0};
+    Preface preface = {.keys = function_keys};
     Function spec = {0}, *function = NULL;
     TextGraph body = {0};
-    TRY(read_preface(lexer, function_keys, &preface));
+    TRY(lex_angled_list(lexer, read_preface_entry, &preface));
     TRY(lex_name(lexer, "a function or the end of the model", &body.name));
     spec.kind =
         (Operator){str_copy(edit->arena, body.name), preface.header.domain, preface.overload};
     if (preface.header.doc_string.size)
         spec.origin =
             notes_origin(edit->arena, NOTES_OF_FUNCTION, (Notes){preface.header.doc_string});
-    TRY(read_parameters(lexer, &spec));
+    TRY(lex_angled_list(lexer, read_parameter, &spec));
     TRY(text_read_graph(lexer, &body));
 
     TRY(function_create(edit, &spec, &function));
@@ -143,9 +125,9 @@ static Status read_model(Job *job, Str text, Model *model)
     Lexer lexer = lex_start(job, edit.arena, text);
     lexer.model = model;
 
-    Preface preface = {0};
+    Preface preface = {.keys = model_keys};
     TextGraph graph = {0};
-    TRY(read_preface(&lexer, model_keys, &preface));
+    TRY(lex_angled_list(&lexer, read_preface_entry, &preface));
     TRY(lex_name(&lexer, "the graph's name", &graph.name));
     TRY(text_read_graph(&lexer, &graph));
     TRY(model_set_header(&edit, &preface.header));

@@ -54,6 +54,8 @@ MUST_CHECK Status text_read_values(Lexer *lexer, const char *close, TextValueLis
 MUST_CHECK Status text_read_outputs(Lexer *lexer, TextValueList *outputs);
 /* domain.Op:overload */
 MUST_CHECK Status text_read_operator(Lexer *lexer, Operator *kind);
+/* `: TYPE`, or ATTR_UNDEFINED if that does not come next. */
+MUST_CHECK Status text_read_attribute_type(Lexer *lexer, AttrType *type);
 /* What follows an attribute's name: `[: TYPE] = VALUE`. */
 MUST_CHECK Status text_read_attribute(Lexer *lexer, Str name, TextAttribute *attribute);
 /* Appends the attributes in <...>, if that comes next. */

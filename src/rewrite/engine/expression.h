@@ -20,8 +20,6 @@ typedef struct {
 
 BuiltinArray builtin_operators(void);
 BuiltinArray builtin_functions(void);
-/* Applies `operation` to two numbers, to two lists item by item, or to each item and a number. */
-Term term_combine(Scope *scope, Term a, Term b, Term (*operation)(Term, Term));
 Term term_add(Term a, Term b);
 Term term_multiply(Term a, Term b);
 
@@ -59,7 +57,7 @@ MUST_CHECK Status expression_read_sum(ExpressionReader *reader, const Expression
 /* Stops before `if`. */
 MUST_CHECK Status expression_read_condition(ExpressionReader *reader,
                                             const Expression **expression);
-/* Whether the next word is the keyword, rather than the output of a node that has that name. */
+/* Takes the next word if it is the keyword, rather than a node's output of that name. */
 bool expression_accept_keyword(Lexer *lexer, const char *keyword);
 bool expression_is_function(Str name);
 

@@ -11,7 +11,6 @@ typedef enum { STAGE_NONE, STAGE_PATTERN, STAGE_USES, STAGE_GUARDS, STAGE_EMIT }
 typedef struct {
     Stage stage;
     size_t progress;
-    const Clause *clause;
     const Node *node; /* Where it started. */
     Str reason;       /* In the job's scratch memory. */
 } Miss;

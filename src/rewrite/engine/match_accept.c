@@ -26,7 +26,7 @@ void miss_record(const Match *match, Stage stage, size_t progress, const char *f
     va_start(arguments, format);
     Str reason = str_vformat(&match->scope.job->scratch, format, arguments);
     va_end(arguments);
-    *match->miss = (Miss){stage, progress, match->clause, match->root, reason};
+    *match->miss = (Miss){stage, progress, match->root, reason};
 }
 
 bool match_has_node(const Match *match, const Node *node)

@@ -3,12 +3,6 @@
 
 #include <math.h>
 
-static bool get_real(Term term, double *value)
-{
-    *value = term.kind == TERM_REAL ? term.real : (double)term.dim.offset;
-    return term.kind == TERM_REAL || (term.kind == TERM_INT && dim_is_constant(term.dim));
-}
-
 /* A whole real counts as an integer beside a symbolic size. */
 static bool get_dim(Term term, Term other, Dim *dim)
 {
@@ -27,7 +21,7 @@ static Term calculate(Term a, Term b, Dim (*on_dims)(Dim, Dim), double (*on_real
     double first, second;
     if (on_dims && get_dim(a, b, &first_dim) && get_dim(b, a, &second_dim))
         return term_of_dim(on_dims(first_dim, second_dim));
-    if (on_reals && get_real(a, &first) && get_real(b, &second))
+    if (on_reals && term_as_number(a, &first) && term_as_number(b, &second))
         return term_real(on_reals(first, second));
     return UNKNOWN;
 }
@@ -77,7 +71,8 @@ static Term term_modulo(Term a, Term b)
     return calculate(a, b, dim_mod, NULL);
 }
 
-Term term_combine(Scope *scope, Term a, Term b, Term (*operation)(Term, Term))
+/* Applies `operation` to two numbers, to two lists item by item, or to each item and a number. */
+static Term combine(Scope *scope, Term a, Term b, Term (*operation)(Term, Term))
 {
     a = term_contents(scope, a);
     b = term_contents(scope, b);
@@ -98,7 +93,7 @@ Term term_combine(Scope *scope, Term a, Term b, Term (*operation)(Term, Term))
 #define ARITHMETIC(name, operation)                                                                \
     static Term name(Scope *scope, TermArray operands)                                             \
     {                                                                                              \
-        return term_combine(scope, operands.items[0], operands.items[1], (operation));             \
+        return combine(scope, operands.items[0], operands.items[1], (operation));                  \
     }
 
 ARITHMETIC(apply_add, term_add)

@@ -97,12 +97,7 @@ static Status read_setting_name(ClauseReader *reader, const Schema *schema, Sett
     size_t at = lexer->token.at;
     TRY(lex_name(lexer, "an attribute's name", &setting->name));
     setting->name = str_copy(lexer->arena, setting->name);
-    if (lex_accept(lexer, ":")) {
-        setting->type = attr_type_from_name(lexer->token.text);
-        if (setting->type == ATTR_UNDEFINED)
-            return LEX_UNEXPECTED(lexer, "an attribute type such as int, floats or string");
-        lex_advance(lexer);
-    }
+    TRY(text_read_attribute_type(lexer, &setting->type));
     const AttributeSchema *known = schema ? schema_attribute(schema, setting->name) : NULL;
     if (known)
         setting->type = (AttrType)known->type;

@@ -179,7 +179,7 @@ bool term_get_int(Scope *scope, Term term, int64_t *value)
     return true;
 }
 
-static bool get_number(Term term, double *value)
+bool term_as_number(Term term, double *value)
 {
     if (term.kind == TERM_INT && dim_is_constant(term.dim))
         *value = (double)term.dim.offset;
@@ -192,7 +192,7 @@ static bool get_number(Term term, double *value)
 
 bool term_get_real(Scope *scope, Term term, double *value)
 {
-    return get_number(single(scope, term), value);
+    return term_as_number(single(scope, term), value);
 }
 
 const Fact *term_fact(const Scope *scope, Term term)
@@ -238,7 +238,7 @@ static double rounded_like(double value, Term other)
 /* A number that the rule wrote or computed is compared at the precision of a stored one. */
 static bool get_comparable(Term a, Term b, double *first, double *second)
 {
-    if (!get_number(a, first) || !get_number(b, second))
+    if (!term_as_number(a, first) || !term_as_number(b, second))
         return false;
     if (a.kind == TERM_REAL && a.elem == ELEM_DOUBLE)
         *first = rounded_like(*first, b);

@@ -70,6 +70,8 @@ bool term_is_present(Term term);
 Term term_contents(Scope *scope, Term term);
 /* The contents as a list, in which a single number counts as one item. */
 bool term_get_list(Scope *scope, Term term, TermArray *list);
+/* Takes just a real or a constant integer. */
+bool term_as_number(Term term, double *value);
 /* These take anything whose contents are one constant. */
 bool term_get_int(Scope *scope, Term term, int64_t *value);
 bool term_get_real(Scope *scope, Term term, double *value);
