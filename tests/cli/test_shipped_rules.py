@@ -148,7 +148,7 @@ def test_removing_quantization_names_the_dequantizers_that_stay(tmp_path):
             q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)
             [weights] w = com.microsoft.DequantizeLinear(wq, s)  y = MatMul(d, w) }""")
     done = call(source, "-c", "rewrite remove-qdq")
-    assert "left 1 match as it was, at 'weights'" in done.stderr and "int4" in done.stderr
+    assert "left 1 match as it was, at 'weights'" in done.stderr and "`opset 21`" in done.stderr
     done = call(source, "-c", "opset 21", "-c", "rewrite remove-qdq", "-o", target)
     assert "left" not in done.stderr
     assert not any("Linear" in node.op_type for node in onnx.load(target).graph.node)

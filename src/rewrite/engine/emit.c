@@ -123,6 +123,17 @@ static Status lower_in_turn(const Emitter *emitter, Node *node, Value **outputs)
                : STATUS_OK;
 }
 
+static Status convert_node(Edit *edit, Node *node, int64_t written_for)
+{
+    bool model_is_older = node_opset(node) < written_for;
+    Status status = opset_convert_nodes(edit, (NodeList){&node, 1}, written_for);
+    if (status != STATUS_REFUSED || !model_is_older)
+        return status;
+    Str reason = str_copy(edit->scratch, str_from(edit->job->message));
+    return FAIL(edit->job, status, "%.*s; run `opset %lld` first", STR_ARG(reason),
+                (long long)written_for);
+}
+
 static Status adapt_node(const Emitter *emitter, Node *node, Value **outputs)
 {
     Edit *edit = emitter->rewriter->edit;
@@ -136,7 +147,7 @@ static Status adapt_node(const Emitter *emitter, Node *node, Value **outputs)
         TRY(lower_in_turn(emitter, node, outputs));
     if (!node->graph)
         return STATUS_OK;
-    return is_default ? opset_convert_nodes(edit, (NodeList){&node, 1}, clause->opset)
+    return is_default ? convert_node(edit, node, clause->opset)
                       : imports_require(edit, node->graph, domain, 1);
 }
 
