@@ -51,14 +51,13 @@ static void render_probe(Page *page, const Record *reply)
 static const Command commands[] = {
     {"probe", COMMAND_INSPECTS, "Run just what some values need, and report what they hold",
      "It works in a model that the runtime cannot load whole. Without VALUE it reports all that "
-     "can "
-     "run in the main graph, and names what stops the rest. A value inside an If is seen when its "
-     "branch is taken, or generated booleans can make it so. Stored shapes and the runtime's "
+     "can run in the main graph, and names what stops the rest. A value inside an If is seen when "
+     "its branch is taken, or generated booleans can make it so. Stored shapes and the runtime's "
      "optimisations play no part.\n\n"
      "--apply declares what inference does not know, through `type` commands, which is what the "
      "history keeps. It runs a second time with other sizes and numbers: a size that follows a "
-     "symbol of the inputs becomes that symbol, and one that changes in another way stays open. "
-     "So does one that depends on data, unless VALUE names it.",
+     "symbol of the inputs becomes that symbol, and one that changes in another way stays open. So "
+     "does one that depends on data, unless VALUE names it.",
      "probe op:Relu",
      PARAMS({"VALUE", PARAM_VALUES, ARITY_ANY, NULL, "the values to look at"},
             {"--apply", PARAM_FLAG, ARITY_ONE, NULL, "declare the shapes"}, PARAMS_OF_RUNNING,

@@ -45,9 +45,8 @@ static const Command commands[] = {
     {"reduce", COMMAND_INSPECTS, "Cut to a smallest part that still fails",
      "The part fails by itself and in the same way as the whole: with the same error at the same "
      "node, the same signal, or a timeout. It no longer does without any one of its nodes, "
-     "constants apart. Its "
-     "inputs are generated, in the sizes that they had in the whole. The history keeps the `cut`, "
-     "and `undo` brings the rest back.\n\n"
+     "constants apart. Its inputs are generated, in the sizes that they had in the whole. The "
+     "history keeps the `cut`, and `undo` brings the rest back.\n\n"
      "With --check, a candidate fails if COMMAND exits with the same status, other than 0, as it "
      "does for the whole model. The shell runs COMMAND with the candidate's path as $1. A COMMAND "
      "that just starts a script, such as `python check.py`, gets it as its last argument.",

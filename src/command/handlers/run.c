@@ -88,9 +88,8 @@ static const Command commands[] = {
      "It is the library that ONNXED_ORT names, or else the one in the active Python environment or "
      "on the system: `pip install onnxruntime` provides one.\n\n"
      "Inputs that are not given are generated. Sizes are small, equal for equal symbols, and "
-     "chosen "
-     "so that the nodes accept them. Indices stay within the table that they read, masks are ones, "
-     "lengths are those of the sequences, and other numbers are normally distributed.",
+     "chosen so that the nodes accept them. Indices stay within the table that they read, masks "
+     "are ones, lengths are those of the sequences, and other numbers are normally distributed.",
      "run --repeat 10",
      PARAMS({"--repeat", PARAM_INT, ARITY_ONE, "N", "time N runs, after one to warm up"},
             {"--save", PARAM_PATH, ARITY_ONE, "DIR", "write each output to DIR/NAME.npy"},

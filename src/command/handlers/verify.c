@@ -124,15 +124,13 @@ static const Command commands[] = {
      "Check that the results are unchanged, or find the first that is not",
      "Compares the outputs with those of the file as opened, with those of OTHER, or with arrays. "
      "It follows renames, casts and layouts, feeds a cut's inputs from the original's run, and "
-     "tries boolean inputs "
-     "both ways. Where outputs differ, it names the earliest value on the way to them that does. A "
-     "difference stops a batch run, so `-c verify -o OUT` saves only a model that passed. A first "
-     "difference that is slight, before an output that differs widely, is rounding that the model "
-     "amplifies.\n\n"
+     "tries boolean inputs both ways. Where outputs differ, it names the earliest value on the way "
+     "to them that does. A difference stops a batch run, so `-c verify -o OUT` saves only a model "
+     "that passed. A first difference that is slight, before an output that differs widely, is "
+     "rounding that the model amplifies.\n\n"
      "An element agrees if it is within ATOL + RTOL * |expected|. Unless given, RTOL is 1e-4, or "
      "1e-2 where a model computes in 16 bits, and 0 for integers, and ATOL is RTOL times the root "
-     "mean square of "
-     "the expected tensor. NaN agrees with NaN.",
+     "mean square of the expected tensor. NaN agrees with NaN.",
      "verify",
      PARAMS(
          {"OTHER", PARAM_PATH, ARITY_OPTIONAL, NULL, "a model to compare with"},
