@@ -2,6 +2,7 @@
 #include "runtime/array_folder.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "format/npy.h"
 
 #include <errno.h>
@@ -13,16 +14,9 @@ enum { LONGEST_STEM = 200 };
 Status array_folder_open(Job *job, const char *location, const char *prefix, ArrayFolder *folder)
 {
     *folder = (ArrayFolder){job, location, prefix, {.arena = &job->scratch}};
-    Str path = str_from(location);
-    for (size_t end = 1; end <= path.size; end++) {
-        if (end < path.size && path.data[end] != '/')
-            continue;
-        Str part = str_copy(&job->scratch, str_slice(path, 0, end));
-        NEED(part.size);
-        if (mkdir(part.data, 0777) != 0 && errno != EEXIST)
-            return FAIL(job, STATUS_IO, "cannot make the folder '%s': %s", part.data,
-                        strerror(errno));
-    }
+    Str path = str_format(&job->scratch, "%s/", location);
+    if (!folder_make_parents(&job->scratch, path, 0777))
+        return FAIL(job, STATUS_IO, "cannot make the folder '%s': %s", location, strerror(errno));
     return STATUS_OK;
 }
 

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE /* For memfd_create and environ. */
 #include "runtime/child.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,13 +17,6 @@
 #include <unistd.h>
 
 enum { TICK_MS = 50, EXIT_TICK_MS = 5, LAST_WORDS_SIZE = 400 };
-
-double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 /* This and the next return 0 or an error number. */
 static int redirect(posix_spawn_file_actions_t *actions, int input, int log)

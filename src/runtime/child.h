@@ -24,8 +24,6 @@ typedef struct {
     int exit_status;
 } Child;
 
-double clock_seconds(void);
-
 /* Looks for `program` on PATH. `input` becomes its standard input; -1 is /dev/null. After success,
  * follow with child_stop(). */
 MUST_CHECK Status child_start(Child *child, const char *program, const char *const *arguments,

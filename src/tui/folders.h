@@ -8,7 +8,4 @@
 Str folder_config_path(Arena *arena, const char *name);
 Str folder_state_path(Arena *arena, const char *name);
 
-/* Makes the folders that lead to a file, private to the user. Sets errno on failure. */
-bool folder_make_parents(Arena *arena, Str path);
-
 #endif

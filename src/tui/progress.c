@@ -2,6 +2,8 @@
  */
 #include "tui/progress.h"
 
+#include "base/clock.h"
+
 enum { QUIET_MILLISECONDS = 150, REDRAW_MILLISECONDS = 100, BAR_WIDTH = 20 };
 
 static void draw(Editor *editor, const char *task, uint64_t done, uint64_t total)
@@ -31,7 +33,7 @@ static bool report(void *user, const char *task, uint64_t done, uint64_t total)
     Editor *editor = user;
     if (editor->idle)
         return !terminal_has_input();
-    int64_t now = terminal_milliseconds();
+    int64_t now = clock_milliseconds();
     if (now - editor->work_started < QUIET_MILLISECONDS ||
         now - editor->work_shown < REDRAW_MILLISECONDS)
         return true;
@@ -43,6 +45,6 @@ static bool report(void *user, const char *task, uint64_t done, uint64_t total)
 void progress_begin(Editor *editor)
 {
     editor->job.progress = (Progress){report, editor};
-    editor->work_started = terminal_milliseconds();
+    editor->work_started = clock_milliseconds();
     editor->work_shown = 0;
 }

@@ -4,6 +4,7 @@
 #include "tui/prompt.h"
 
 #include "base/escape.h"
+#include "base/folder.h"
 #include "tui/folders.h"
 #include "tui/terminal.h"
 
@@ -99,7 +100,7 @@ static void remember(Prompt *prompt, Str line)
         return;
     add_history(line.data);
     Str path = history_path(prompt);
-    if (!folder_make_parents(&prompt->arena, path))
+    if (!folder_make_parents(&prompt->arena, path, S_IRWXU))
         return;
     int file = open(path.data, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file >= 0 && close(file) == 0)

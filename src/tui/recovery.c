@@ -3,6 +3,7 @@
 #include "tui/recovery.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/words.h"
 #include "tui/folders.h"
 
@@ -77,7 +78,7 @@ static bool open_log(Recovery *recovery, Buffer *out)
     char folder[PATH_MAX];
     Str stem = log_stem(recovery);
     Str path = str_format(&recovery->arena, "%.*sXXXXXX", STR_ARG(stem));
-    if (recovery->arena.failed || !folder_make_parents(&recovery->arena, stem))
+    if (recovery->arena.failed || !folder_make_parents(&recovery->arena, stem, S_IRWXU))
         return false;
     recovery->descriptor = mkstemp((char *)path.data);
     if (recovery->descriptor < 0)

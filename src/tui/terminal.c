@@ -2,6 +2,8 @@
  * restores the terminal when the program is about to die. */
 #include "tui/terminal.h"
 
+#include "base/clock.h"
+
 #include <curses.h>
 #include <errno.h>
 #include <langinfo.h>
@@ -193,13 +195,6 @@ int terminal_ending_signal(void)
     return ending_signal;
 }
 
-int64_t terminal_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool has_signal(void)
 {
     return resized || stop_asked || continued || interrupted || ending_signal;
@@ -236,7 +231,7 @@ static bool read_more(int milliseconds)
     terminal.end = pending.size;
     if (pending.size == sizeof terminal.input || !wait_for_input(milliseconds))
         return false;
-    if (milliseconds == FOREVER && terminal_milliseconds() - terminal.last_read_time > PASTE_WAIT)
+    if (milliseconds == FOREVER && clock_milliseconds() - terminal.last_read_time > PASTE_WAIT)
         terminal.pasting = false;
     ssize_t size =
         read(STDIN_FILENO, terminal.input + pending.size, sizeof terminal.input - pending.size);
@@ -246,7 +241,7 @@ static bool read_more(int milliseconds)
         return false;
     }
     terminal.end += (size_t)size;
-    terminal.last_read_time = terminal_milliseconds();
+    terminal.last_read_time = clock_milliseconds();
     return true;
 }
 

@@ -30,6 +30,5 @@ bool terminal_wants_cancel(void);
 
 /* The signal that ended the input, or 0. */
 int terminal_ending_signal(void);
-int64_t terminal_milliseconds(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Loads a request's model into ONNX Runtime, runs it, and sends back what came of it. */
 #include "runtime/worker/serve.h"
 
+#include "base/clock.h"
 #include "base/textfile.h"
 #include "format/save.h"
 #include "runtime/child.h"
