@@ -2,7 +2,7 @@
 #include "rewrite/engine/expression.h"
 
 #include "base/suggest.h"
-#include "format/text_syntax.h"
+#include "format/text/syntax.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define ONNXED_REWRITE_ENGINE_EXPRESSION_H
 
 #include "base/map.h"
-#include "format/text_lexer.h"
+#include "format/text/lexer.h"
 #include "rewrite/engine/term.h"
 
 /* A function or an operator of the language. */

@@ -1,6 +1,6 @@
 /* Parses the nodes of `match` and `emit`: ONNX text, with alternatives and computed operands. */
 #include "base/suggest.h"
-#include "format/text_syntax.h"
+#include "format/text/syntax.h"
 #include "graph/query.h"
 #include "rewrite/engine/syntax.h"
 

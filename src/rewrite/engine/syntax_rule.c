@@ -1,5 +1,5 @@
 /* Parses the envelope of a rule file: headings, clauses, guards and `let`. */
-#include "format/text_syntax.h"
+#include "format/text/syntax.h"
 #include "graph/query.h"
 #include "rewrite/engine/syntax.h"
 

@@ -1,5 +1,5 @@
 /* Turns the syntax of ONNX text into nodes and values, looking names up as the format does. */
-#include "format/text_build.h"
+#include "format/text/build.h"
 
 #include "base/suggest.h"
 #include "format/limits.h"

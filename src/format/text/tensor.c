@@ -1,8 +1,8 @@
 /* Reads the elements of tensors from ONNX text. */
 #include "format/payload.h"
 #include "format/text.h"
-#include "format/text_encoding.h"
-#include "format/text_syntax.h"
+#include "format/text/encoding.h"
+#include "format/text/syntax.h"
 
 #include <inttypes.h>
 #include <math.h>

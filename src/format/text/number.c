@@ -1,5 +1,5 @@
 /* Reads the numbers of ONNX text exactly, whatever the locale. */
-#include "format/text_lexer.h"
+#include "format/text/lexer.h"
 
 #include <inttypes.h>
 #include <math.h>

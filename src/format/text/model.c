@@ -2,7 +2,7 @@
 #include "base/suggest.h"
 #include "format/notes.h"
 #include "format/text.h"
-#include "format/text_build.h"
+#include "format/text/build.h"
 
 /* What the <...> before a model or a function says. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Reads attributes from ONNX text. */
-#include "format/text_syntax.h"
+#include "format/text/syntax.h"
 
 /* One value of an attribute. Numbers wait for the end of the list to settle their type. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* Writes the strings, types and tensors of ONNX text. */
-#include "format/text_values.h"
+#include "format/text/values.h"
 
 #include "format/payload.h"
-#include "format/text_encoding.h"
-#include "format/text_opaque.h"
+#include "format/text/encoding.h"
+#include "format/text/opaque.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Splits ONNX text into tokens, and says where and why one is out of place. */
-#include "format/text_lexer.h"
+#include "format/text/lexer.h"
 
 #include "base/escape.h"
 #include "base/textfile.h"

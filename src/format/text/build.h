@@ -2,7 +2,7 @@
 #ifndef ONNXED_FORMAT_TEXT_BUILD_H
 #define ONNXED_FORMAT_TEXT_BUILD_H
 
-#include "format/text_syntax.h"
+#include "format/text/syntax.h"
 #include "graph/change.h"
 
 /* Fills an empty graph. Like a binary file, the text may repeat names and read undefined ones. */

@@ -1,7 +1,7 @@
 /* Writes nodes, graphs, functions and models as ONNX text that the onnx package's parser takes. */
 #include "format/notes.h"
-#include "format/text_syntax.h"
-#include "format/text_values.h"
+#include "format/text/syntax.h"
+#include "format/text/values.h"
 #include "graph/names.h"
 #include "graph/query.h"
 

@@ -2,7 +2,7 @@
 #ifndef ONNXED_FORMAT_TEXT_SYNTAX_H
 #define ONNXED_FORMAT_TEXT_SYNTAX_H
 
-#include "format/text_lexer.h"
+#include "format/text/lexer.h"
 
 typedef struct TextGraph TextGraph;
 

@@ -2,8 +2,8 @@
 #include "base/suggest.h"
 #include "format/limits.h"
 #include "format/text.h"
-#include "format/text_opaque.h"
-#include "format/text_syntax.h"
+#include "format/text/opaque.h"
+#include "format/text/syntax.h"
 
 static const char containers[] = "seq map optional sparse_tensor opaque";
 

@@ -2,7 +2,7 @@
 #ifndef ONNXED_FORMAT_TEXT_OPAQUE_H
 #define ONNXED_FORMAT_TEXT_OPAQUE_H
 
-#include "format/text_lexer.h"
+#include "format/text/lexer.h"
 
 /* Reads what stands between the parentheses of opaque(domain, name). Both are optional. */
 MUST_CHECK Status text_read_opaque(Lexer *lexer, Type *type);
