@@ -60,7 +60,8 @@ bool facts_cannot_run(const Facts *facts, const Node *node)
 
 bool facts_cannot_load(const Facts *facts, const Node *node)
 {
-    return facts_cannot_run(facts, node) &&
+    /* Loaders do not check that `num_outputs` leaves the last part a size. */
+    return facts_cannot_run(facts, node) && !node_attribute(node, "num_outputs") &&
            node_is(node, "Squeeze Unsqueeze Flatten Transpose Concat Split MatMul Gemm Conv "
                          "Add Sub Mul Div Pow Where Min Max Sum Equal Less Greater") &&
            has_plain_operands(facts, node, &(int){MAX_TRACE});
