@@ -181,7 +181,19 @@ static Value *open_output(const Site *site, size_t index)
     return output && output->graph && !value_is_defined(output) ? output : NULL;
 }
 
-static Status fill_site(Edit *edit, const Graph *source, const Site *site)
+/* A graph output would take over the definition of `result`, which a site that is still to be
+ * filled may name. An Identity keeps `result` in the model. */
+static Status pass_on(Edit *edit, Place place, Value *output, Value *result, bool sites_remain)
+{
+    Builder builder = builder_at(edit, place, output->name);
+
+    if (sites_remain && value_output(output))
+        result = BUILD(&builder, "Identity", result);
+    TRY(builder.status);
+    return edit_replace_uses(edit, output, result);
+}
+
+static Status fill_site(Edit *edit, const Graph *source, const Site *site, bool sites_remain)
 {
     Copier copier = copier_new(edit);
     Place place;
@@ -200,7 +212,7 @@ static Status fill_site(Edit *edit, const Graph *source, const Site *site)
     for (size_t i = 0; i < source->outputs.count; i++) {
         Value *result = pointer_map_get(&copier.values, source->outputs.items[i].use.value);
         if (open_output(site, i))
-            TRY(edit_replace_uses(edit, open_output(site, i), result));
+            TRY(pass_on(edit, place, open_output(site, i), result, sites_remain));
     }
     return STATUS_OK;
 }
@@ -248,7 +260,7 @@ Status edit_graft(Edit *edit, Edit *guest, SiteList sites)
         for (size_t k = 0; k < source->imports.count; k++)
             TRY(imports_require(edit, sites.items[i].graph, source->imports.items[k].domain,
                                 source->imports.items[k].version));
-        TRY(fill_site(edit, source, &sites.items[i]));
+        TRY(fill_site(edit, source, &sites.items[i], i > 0));
     }
     return STATUS_OK;
 }
