@@ -41,16 +41,16 @@ static Status add_outputs(Arena *arena, const Node *node, const IdSet *inside, V
     return STATUS_OK;
 }
 
-Status boundary_find(Arena *arena, NodeList nodes, Boundary *boundary)
+static Status collect(Arena *arena, Arena *temporary, NodeList nodes, Boundary *boundary)
 {
-    IdSet inside = {.arena = arena}, seen = {.arena = arena};
+    IdSet inside = {.arena = temporary}, seen = {.arena = temporary};
     NodeList outermost = {0};
     ValueList reads = {0};
 
     *boundary = (Boundary){0};
     TRY(nodes_outermost(nodes, &inside, &outermost));
     for (size_t i = 0; i < outermost.count; i++) {
-        TRY(node_collect_reads(arena, outermost.items[i], &reads));
+        TRY(node_collect_reads(temporary, outermost.items[i], &reads));
         TRY(add_outputs(arena, outermost.items[i], &inside, &boundary->outputs));
     }
     for (size_t i = 0; i < reads.count; i++) {
@@ -63,4 +63,14 @@ Status boundary_find(Arena *arena, NodeList nodes, Boundary *boundary)
             TRY(PUSH(arena, &boundary->inputs, value));
     }
     return STATUS_OK;
+}
+
+/* The sets are as large as the model, and a graft asks once for each node that it replaces. */
+Status boundary_find(Arena *arena, NodeList nodes, Boundary *boundary)
+{
+    Arena temporary = {0};
+    Status status = collect(arena, &temporary, nodes, boundary);
+
+    arena_free(&temporary);
+    return status;
 }

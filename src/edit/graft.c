@@ -124,17 +124,17 @@ Status graft_find_sites(Edit *edit, NodeList nodes, bool by_operator, const Mode
 /* Removes the nodes between the site's reads and outputs, and finds the place that they had. */
 static Status clear_site(Edit *edit, const Site *site, Place *place)
 {
-    IdSet seen = {.arena = edit->scratch};
+    PointerMap seen = {.arena = edit->scratch}; /* An IdSet is as large as the model. */
     ValueList pending = {.items = site->outputs.items, .count = site->outputs.count};
     NodeList nodes = {0};
 
     for (size_t i = 0; i < site->reads.count; i++)
-        TRY(id_set_add(&seen, site->reads.items[i]->id));
+        TRY(pointer_map_put(&seen, site->reads.items[i], NULL));
     for (size_t i = 0; i < pending.count; i++) {
         const Value *value = pending.items[i];
-        if (!value || !value->producer || id_set_has(&seen, value->id))
+        if (!value || !value->producer || pointer_map_has(&seen, value))
             continue;
-        TRY(id_set_add(&seen, value->id));
+        TRY(pointer_map_put(&seen, value, NULL));
         /* Settling drops a constant if no other node reads it. */
         if (i >= site->outputs.count && value_is_constant(value))
             continue;
