@@ -16,7 +16,8 @@ typedef struct {
     Renaming renaming;
     regex_t pattern;
     Suggestions near;
-    Map symbols; /* Those that were renamed. */
+    Map symbols;          /* Those that were renamed. */
+    PointerMap old_names; /* From each value or node that has another name now, to a Str. */
     size_t count;
 } Renamer;
 
@@ -74,92 +75,111 @@ static bool match(Renamer *renamer, Str name, Str *result)
     return true;
 }
 
-/* The names are all set before any is judged. Two that were equal before may stay so. */
-typedef struct {
-    void *object;
-    Str old;
-} Renamed;
-
-typedef LIST(Renamed) RenamedList;
-
-static bool were_namesakes(const PointerMap *index, const Renamed *renamed, const void *other)
+static Status note_renamed(Renamer *renamer, const void *object, Str old, Str name)
 {
-    const Renamed *second = pointer_map_get(index, other);
-    return second && str_equal(second->old, renamed->old);
+    renamer->count++;
+    if (str_equal(old, name))
+        return STATUS_OK;
+    Str *kept = COPY_ARRAY(renamer->edit->scratch, &old, 1);
+    NEED(kept);
+    return pointer_map_put(&renamer->old_names, object, kept);
 }
 
-static Status refuse_clash(Edit *edit, Str old, Str name, const Graph *graph)
+static Str old_name(const Renamer *renamer, const void *object, Str name)
 {
-    return FAIL(edit->job, STATUS_REFUSED,
+    const Str *old = pointer_map_get(&renamer->old_names, object);
+    return old ? *old : name;
+}
+
+/* Judges two bearers of `name`. Two that were namesakes before may stay so. */
+static Status check_namesakes(const Renamer *renamer, const void *first, const void *second,
+                              Str name, const Graph *graph)
+{
+    Str first_old = old_name(renamer, first, name), second_old = old_name(renamer, second, name);
+
+    if (str_equal(first_old, second_old))
+        return STATUS_OK;
+    return FAIL(renamer->edit->job, STATUS_REFUSED,
                 "'%.*s' would become '%.*s', a name that would then occur twice in %s",
-                STR_ARG(old), STR_ARG(name), phrase_graph(edit, graph));
+                STR_ARG(str_equal(first_old, name) ? second_old : first_old), STR_ARG(name),
+                phrase_graph(renamer->edit, graph));
 }
 
-static Status check_value(Edit *edit, const PointerMap *index, const Renamed *renamed)
+/* `scopes` gives each graph's values by name, and has the graphs around this one already. The
+ * model's own index would lead through every sibling subgraph that uses the same name. */
+static Status check_values(const Renamer *renamer, const Graph *graph, PointerMap *scopes)
 {
-    const Value *value = renamed->object;
+    Map *names = NEW(scopes->arena, Map);
 
-    if (!value->name.size)
-        return FAIL(edit->job, STATUS_REFUSED, "'%.*s' would be left with an empty name",
-                    STR_ARG(renamed->old));
-    for (const Value *other = model_values_named(edit->model, value->name); other;
-         other = other->next_namesake)
-        if ((graph_encloses(other->graph, value->graph) ||
-             graph_encloses(value->graph, other->graph)) &&
-            !were_namesakes(index, renamed, other))
-            return refuse_clash(edit, renamed->old, value->name, value->graph);
+    NEED(names);
+    names->arena = scopes->arena;
+    TRY(pointer_map_put(scopes, graph, names));
+    EACH_VALUE (value, graph) {
+        const Value *other = NULL;
+        for (const Graph *scope = graph; scope && !other; scope = graph_parent(scope))
+            other = map_get(pointer_map_get(scopes, scope), value->name);
+        TRY(other ? check_namesakes(renamer, other, value, value->name, graph)
+                  : map_put(names, value->name, value));
+    }
     return STATUS_OK;
 }
 
-static Status check_node(Edit *edit, const PointerMap *index, const Renamed *renamed)
+static Status check_nodes(const Renamer *renamer, const Graph *graph)
 {
-    const Node *node = renamed->object;
+    Map names = {.arena = renamer->edit->scratch};
 
-    for (const Node *other = model_nodes_named(edit->model, node->name); other;
-         other = other->next_namesake)
-        if (other->graph == node->graph && !were_namesakes(index, renamed, other))
-            return refuse_clash(edit, renamed->old, node->name, node->graph);
+    EACH_NODE (node, graph) {
+        const Node *other = map_get(&names, node->name);
+        if (node->name.size)
+            TRY(other ? check_namesakes(renamer, other, node, node->name, graph)
+                      : map_put(&names, node->name, node));
+    }
     return STATUS_OK;
 }
 
-static Status check_all(const Renamer *renamer, RenamedList all)
+/* The names are all set before any is judged, so that they may swap. */
+static Status check_all(const Renamer *renamer)
 {
     Edit *edit = renamer->edit;
-    PointerMap index = {.arena = edit->scratch};
+    PointerMap scopes = {.arena = edit->scratch};
+    GraphList graphs = {0};
 
-    for (size_t i = 0; i < all.count; i++)
-        TRY(pointer_map_put(&index, all.items[i].object, &all.items[i]));
-    for (size_t i = 0; i < all.count; i++)
-        TRY(renamer->renaming.kind == NAMED_VALUE ? check_value(edit, &index, &all.items[i])
-                                                  : check_node(edit, &index, &all.items[i]));
+    TRY(model_collect_graphs(edit->scratch, edit->model, &graphs));
+    for (size_t i = 0; i < graphs.count; i++)
+        TRY(renamer->renaming.kind == NAMED_VALUE ? check_values(renamer, graphs.items[i], &scopes)
+                                                  : check_nodes(renamer, graphs.items[i]));
     return STATUS_OK;
 }
 
-static Status rename_values(Renamer *renamer, const Graph *graph, RenamedList *all)
+static Status refuse_empty_name(const Renamer *renamer, Str old)
+{
+    return FAIL(renamer->edit->job, STATUS_REFUSED, "'%.*s' would be left with an empty name",
+                STR_ARG(old));
+}
+
+static Status rename_values(Renamer *renamer, const Graph *graph)
 {
     Str name;
 
     EACH_VALUE (value, graph) {
         if (!match(renamer, value->name, &name))
             continue;
-        renamer->count++;
-        if (!str_equal(name, value->name))
-            TRY(PUSH(renamer->edit->scratch, all, (Renamed){value, value->name}));
+        if (!name.size)
+            return refuse_empty_name(renamer, value->name);
+        TRY(note_renamed(renamer, value, value->name, name));
         TRY(value_set_name(renamer->edit, value, name));
     }
     return STATUS_OK;
 }
 
-static Status rename_nodes(Renamer *renamer, const Graph *graph, RenamedList *all)
+static Status rename_nodes(Renamer *renamer, const Graph *graph)
 {
     Str name;
 
     EACH_NODE (node, graph) {
         if (!match(renamer, node->name, &name))
             continue;
-        renamer->count++;
-        if (!str_equal(name, node->name))
-            TRY(PUSH(renamer->edit->scratch, all, (Renamed){node, node->name}));
+        TRY(note_renamed(renamer, node, node->name, name));
         TRY(node_set_name(renamer->edit, node, name));
     }
     return STATUS_OK;
@@ -186,8 +206,7 @@ static Status rename_symbol(void *user, Str symbol, Str *result)
     if ((renamer->renaming.regex && symbol_is_expression(symbol)) || !match(renamer, symbol, &name))
         return STATUS_OK;
     if (!name.size)
-        return FAIL(renamer->edit->job, STATUS_REFUSED, "'%.*s' would be left with an empty name",
-                    STR_ARG(symbol));
+        return refuse_empty_name(renamer, symbol);
     *result = name;
     TRY(map_put(&renamer->symbols, symbol, renamer));
     renamer->count = renamer->symbols.count;
@@ -198,18 +217,17 @@ static Status rename_all(Renamer *renamer)
 {
     Edit *edit = renamer->edit;
     NamedKind kind = renamer->renaming.kind;
-    RenamedList all = {0};
     GraphList graphs;
 
     TRY(scope_collect_graphs(edit->scratch, edit->model, renamer->renaming.scope, &graphs));
     for (size_t i = 0; i < graphs.count; i++) {
         Graph *graph = graphs.items[i];
-        TRY(kind == NAMED_VALUE   ? rename_values(renamer, graph, &all)
-            : kind == NAMED_NODE  ? rename_nodes(renamer, graph, &all)
+        TRY(kind == NAMED_VALUE   ? rename_values(renamer, graph)
+            : kind == NAMED_NODE  ? rename_nodes(renamer, graph)
             : kind == NAMED_GRAPH ? rename_graph(renamer, graph)
                                   : edit_map_symbols(edit, graph, rename_symbol, renamer));
     }
-    return check_all(renamer, all);
+    return renamer->old_names.count ? check_all(renamer) : STATUS_OK;
 }
 
 static Status rename_by_pattern(Renamer *renamer)
@@ -228,7 +246,8 @@ Status edit_rename_matching(Edit *edit, Renaming renaming, size_t *count)
     Renamer renamer = {.edit = edit,
                        .renaming = renaming,
                        .near.typed = renaming.old,
-                       .symbols.arena = edit->scratch};
+                       .symbols.arena = edit->scratch,
+                       .old_names.arena = edit->scratch};
 
     TRY(renaming.regex ? rename_by_pattern(&renamer) : rename_all(&renamer));
     *count = renamer.count;
