@@ -5,6 +5,7 @@
 #include "edit/operator.h"
 #include "edit/phrase.h"
 #include "edit/rewire.h"
+#include "format/payload.h"
 #include "graph/query.h"
 #include "shape/facts.h"
 
@@ -22,15 +23,51 @@ static const Declaration *with_elem(Edit *edit, const Declaration *old, ElemType
     return declaration;
 }
 
+static bool is_real_number(ElemType elem)
+{
+    return elem != ELEM_COMPLEX64 && elem != ELEM_COMPLEX128 && elem_bits(elem);
+}
+
+/* Whole numbers do not pass through double, which would round the large ones. */
+static Status convert_tensor(Edit *edit, const Tensor *old, ElemType to, const Tensor **converted)
+{
+    IntList ints;
+    double *doubles;
+
+    if (elem_is_integer(old->elem) && elem_is_integer(to)) {
+        TRY(payload_ints(edit->job, edit->scratch, old, &ints));
+        NEED(*converted = tensor_from_ints(edit->arena, to, old->dims, ints.items));
+    } else {
+        TRY(payload_doubles(edit->job, edit->scratch, old, &doubles));
+        NEED(*converted = tensor_from_doubles(edit->arena, to, old->dims, doubles));
+    }
+    return STATUS_OK;
+}
+
+static Status cast_default(Edit *edit, Value *input, ElemType to)
+{
+    const Tensor *old = input->initializer, *converted, *restored;
+    bool is_exact;
+
+    if (value_is_constant(input) || old->sparse_values || !is_real_number(old->elem) ||
+        !is_real_number(to))
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "'%.*s' has a stored %s tensor; give it another with `const`",
+                    STR_ARG(input->name), elem_name(old->elem));
+    TRY(convert_tensor(edit, old, to, &converted));
+    TRY(convert_tensor(edit, converted, old->elem, &restored));
+    TRY(payload_equal(edit->job, old, restored, &is_exact));
+    if (!is_exact)
+        job_notice(edit->job, "the default of '%.*s' changed, since %s cannot hold it exactly",
+                   STR_ARG(input->name), elem_name(to));
+    return value_set_initializer(edit, input, converted);
+}
+
 static Status cast_input(Edit *edit, Value *input, ElemType from, ElemType to)
 {
     Builder builder = builder_after(edit, input);
     IdSet spared = {.arena = edit->scratch};
 
-    if (input->initializer)
-        return FAIL(edit->job, STATUS_REFUSED,
-                    "'%.*s' has a stored %s tensor; give it another with `const`",
-                    STR_ARG(input->name), elem_name(from));
     if (input->graph == edit->model->main && value_output(input))
         return FAIL(edit->job, STATUS_REFUSED,
                     "'%.*s' is both an input and an output, which one Cast cannot serve; take it "
@@ -40,6 +77,8 @@ static Status cast_input(Edit *edit, Value *input, ElemType from, ElemType to)
         return FAIL(edit->job, STATUS_REFUSED,
                     "the element type of '%.*s' is unknown; state it with `type`",
                     STR_ARG(input->name));
+    if (input->initializer)
+        TRY(cast_default(edit, input, to));
     TRY(value_set_input(edit, input, with_elem(edit, input->input, to)));
     if (!input->first_use)
         return STATUS_OK;
