@@ -2,6 +2,7 @@
 #include "edit/branch.h"
 
 #include "edit/build.h"
+#include "edit/rename.h"
 #include "edit/rewire.h"
 #include "graph/names.h"
 #include "graph/query.h"
@@ -14,9 +15,7 @@ static Status make_name_unique(Edit *edit, Value *value)
          other = other->next_namesake) {
         if (other != value && (graph_encloses(value->graph, other->graph) ||
                                graph_encloses(other->graph, value->graph))) {
-            Str name = graph_fresh_value_name(value->graph, value->name);
-            NEED(name.data);
-            return value_set_name(edit, value, name);
+            return edit_rename_apart(edit, value);
         }
     }
     return STATUS_OK;
@@ -25,15 +24,7 @@ static Status make_name_unique(Edit *edit, Value *value)
 static Status move_node(Edit *edit, Node *node, Place place)
 {
     TRY(node_move(edit, node, place));
-    for (Node *other = model_nodes_named(edit->model, node->name); other;
-         other = other->next_namesake) {
-        if (other != node && other->graph == node->graph) {
-            Str name = graph_fresh_node_name(node->graph, node->name);
-            NEED(name.data);
-            return node_set_name(edit, node, name);
-        }
-    }
-    return STATUS_OK;
+    return node_has_twin(node) ? edit_rename_node_apart(edit, node) : STATUS_OK;
 }
 
 /* The outer graph may be one that takes no initializers. */

@@ -153,35 +153,25 @@ Value *build_cast(Builder *builder, Value *input, ElemType to)
                        ATTRIBUTES(attribute_int(builder->edit->arena, "to", to)));
 }
 
-/* The axes are an attribute before opset `input_since`, and an input from then on. */
-static Value *build_with_axes(Builder *builder, const char *op, Value *input, IntList axes,
-                              int64_t input_since, AttributeList attributes)
+/* The axes are an attribute before opset 13, and an input from then on. */
+static Value *build_with_axes(Builder *builder, const char *op, Value *input, IntList axes)
 {
-    Edit *edit = builder->edit;
-
-    if (axes.count && builder_opset(builder) >= input_since)
-        return build_value(builder, op, VALUES(input, build_ints(builder, axes)), attributes);
-    if (axes.count && builder->status == STATUS_OK)
-        builder->status =
-            PUSH(edit->scratch, &attributes, attribute_ints(edit->arena, "axes", axes));
-    return build_value(builder, op, VALUES(input), attributes);
+    if (!axes.count)
+        return BUILD(builder, op, input);
+    if (builder_opset(builder) >= 13)
+        return BUILD(builder, op, input, build_ints(builder, axes));
+    return build_value(builder, op, VALUES(input),
+                       ATTRIBUTES(attribute_ints(builder->edit->arena, "axes", axes)));
 }
 
 Value *build_squeeze(Builder *builder, Value *input, IntList axes)
 {
-    return build_with_axes(builder, "Squeeze", input, axes, 13, NO_ATTRIBUTES);
+    return build_with_axes(builder, "Squeeze", input, axes);
 }
 
 Value *build_unsqueeze(Builder *builder, Value *input, IntList axes)
 {
-    return build_with_axes(builder, "Unsqueeze", input, axes, 13, NO_ATTRIBUTES);
-}
-
-Value *build_reduce(Builder *builder, const char *op, Value *input, IntList axes, bool keep_dims)
-{
-    int64_t input_since = str_is(STR("ReduceSum"), op) ? 13 : 18;
-    return build_with_axes(builder, op, input, axes, input_since,
-                           ATTRIBUTES(attribute_int(builder->edit->arena, "keepdims", keep_dims)));
+    return build_with_axes(builder, "Unsqueeze", input, axes);
 }
 
 Value *build_slice(Builder *builder, Value *input, int64_t axis, int64_t start, int64_t end)

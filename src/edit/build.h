@@ -53,7 +53,6 @@ Value *build_cast(Builder *builder, Value *input, ElemType to);
 Value *build_squeeze(Builder *builder, Value *input, IntList axes);
 Value *build_unsqueeze(Builder *builder, Value *input, IntList axes);
 Value *build_slice(Builder *builder, Value *input, int64_t axis, int64_t start, int64_t end);
-Value *build_reduce(Builder *builder, const char *op, Value *input, IntList axes, bool keep_dims);
 /* The size of one axis, counted from 0, as an int64[1]. */
 Value *build_size(Builder *builder, Value *input, int64_t axis);
 

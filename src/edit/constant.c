@@ -21,24 +21,13 @@ Status edit_create_constant(Edit *edit, Graph *graph, Str name, const Tensor *te
     return edit_define_constant(edit, value, tensor);
 }
 
-static Status leave_inputs(Edit *edit, const Value *input)
-{
-    PortList ports, kept = {0};
-
-    TRY(graph_get_inputs(edit, input->graph, &ports));
-    for (size_t i = 0; i < ports.count; i++)
-        if (ports.items[i].value != input)
-            TRY(PUSH(edit->scratch, &kept, ports.items[i]));
-    return graph_set_inputs(edit, input->graph, kept);
-}
-
 static Status swap_initializer(Edit *edit, Value *value, const Tensor *tensor)
 {
     TRY(value_set_initializer(edit, value, tensor));
     if (!value->input)
         return STATUS_OK;
     if (edit->model->header->ir_version > 3)
-        return leave_inputs(edit, value);
+        return edit_unlist_inputs(edit, value->graph, VALUES(value));
     const Type *type = tensor_type(edit->arena, tensor);
     NEED(type);
     return value_set_input(edit, value, declaration_new(edit->model, type, value->input));
@@ -75,7 +64,7 @@ Status edit_set_constant(Edit *edit, Value *value, const Tensor *tensor)
     if (value->initializer)
         return swap_initializer(edit, value, tensor);
     if (value->input)
-        TRY(leave_inputs(edit, value));
+        TRY(edit_unlist_inputs(edit, value->graph, VALUES(value)));
     return edit_define_constant(edit, value, tensor);
 }
 

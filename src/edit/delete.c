@@ -157,7 +157,6 @@ Status edit_delete_downstream(Edit *edit, NodeList nodes, size_t *removed)
     TRY(drop_outputs(edit, outermost, &doomed));
     for (size_t i = outermost.count; i-- > 0;)
         TRY(node_remove(edit, outermost.items[i]));
-    if (removed)
-        *removed = outermost.count;
+    *removed = outermost.count;
     return STATUS_OK;
 }

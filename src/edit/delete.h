@@ -8,7 +8,7 @@
 MUST_CHECK Status edit_delete(Edit *edit, NodeList nodes);
 
 /* Also removes all that depends on them, model outputs included. If that is every output, the
- * values that fed the removed nodes take their place. Sets `*removed`, which may be NULL. */
+ * values that fed the removed nodes take their place. Sets `*removed`. */
 MUST_CHECK Status edit_delete_downstream(Edit *edit, NodeList nodes, size_t *removed);
 
 #endif

@@ -13,21 +13,12 @@
 #include "graph/query.h"
 #include "schema/schema.h"
 
-static Status collect_required_inputs(Arena *arena, const Graph *graph, ValueList *inputs)
-{
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        if (value_is_required_input(graph->inputs.items[i]))
-            TRY(PUSH(arena, inputs, graph->inputs.items[i]));
-    return STATUS_OK;
-}
-
-/* The guest's interface. */
 typedef struct {
     ValueList inputs, outputs;
-} Wanted;
+} GuestPorts;
 
 /* A single node's own slots come first, since they may repeat a value or go unread. */
-static Status prefer_slots(Arena *arena, const Node *node, Wanted wanted, Site *site)
+static Status prefer_slots(Arena *arena, const Node *node, GuestPorts wanted, Site *site)
 {
     ValueList inputs = {0};
     size_t needed = node->outputs.count;
@@ -45,7 +36,7 @@ static Status prefer_slots(Arena *arena, const Node *node, Wanted wanted, Site *
     return STATUS_OK;
 }
 
-static Status make_site(Arena *arena, NodeList nodes, Wanted wanted, Site *site)
+static Status make_site(Arena *arena, NodeList nodes, GuestPorts wanted, Site *site)
 {
     Boundary boundary;
 
@@ -56,12 +47,12 @@ static Status make_site(Arena *arena, NodeList nodes, Wanted wanted, Site *site)
     return nodes.count == 1 ? prefer_slots(arena, nodes.items[0], wanted, site) : STATUS_OK;
 }
 
-static bool site_fits(const Site *site, Wanted wanted)
+static bool site_fits(const Site *site, GuestPorts wanted)
 {
     return site->inputs.count == wanted.inputs.count && site->outputs.count == wanted.outputs.count;
 }
 
-static Status refuse_site(Edit *edit, const Site *site, Wanted wanted)
+static Status refuse_site(Edit *edit, const Site *site, GuestPorts wanted)
 {
     if (site->inputs.count != wanted.inputs.count)
         return FAIL(edit->job, STATUS_REFUSED,
@@ -76,7 +67,7 @@ static Status refuse_site(Edit *edit, const Site *site, Wanted wanted)
 }
 
 /* Leaves `sites` empty unless the nodes have one operator and each fits. */
-static Status find_single_sites(Edit *edit, NodeList nodes, Wanted wanted, SiteList *sites)
+static Status find_single_sites(Edit *edit, NodeList nodes, GuestPorts wanted, SiteList *sites)
 {
     for (size_t i = 0; i < nodes.count; i++) {
         Site site;
@@ -95,14 +86,14 @@ Status graft_find_sites(Edit *edit, NodeList nodes, bool by_operator, const Mode
 {
     IdSet ids = {.arena = edit->scratch};
     NodeList outermost = {0};
-    Wanted wanted = {0};
+    GuestPorts wanted = {0};
     Site whole;
 
     *sites = (SiteList){0};
     TRY(nodes_outermost(nodes, &ids, &outermost));
     if (!outermost.count)
         return STATUS_OK;
-    TRY(collect_required_inputs(edit->scratch, guest->main, &wanted.inputs));
+    TRY(graph_collect_required_inputs(edit->scratch, guest->main, &wanted.inputs));
     TRY(graph_collect_results(edit->scratch, guest->main, &wanted.outputs));
     TRY(find_single_sites(edit, outermost, wanted, sites));
     if (sites->count && by_operator && !schema_is_standard(node_schema(outermost.items[0])))
@@ -152,7 +143,7 @@ static Status bind_inputs(Copier *copier, const Graph *source, const Site *site)
 {
     ValueList inputs = {0};
 
-    TRY(collect_required_inputs(copier->edit->scratch, source, &inputs));
+    TRY(graph_collect_required_inputs(copier->edit->scratch, source, &inputs));
     for (size_t i = 0; i < inputs.count; i++)
         TRY(copier_bind(copier, inputs.items[i], site->inputs.items[i]));
     return STATUS_OK;

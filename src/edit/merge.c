@@ -224,8 +224,14 @@ static Status restore_names(Merger *merger)
 Status edit_merge(Edit *edit, Edit *guest, const Merge *merge)
 {
     Arena *scratch = edit->scratch;
-    Merger merger = {edit,      guest,     merge,     copier_new(edit),
-                     {scratch}, {scratch}, {scratch}, {scratch}};
+    Merger merger = {.edit = edit,
+                     .guest = guest,
+                     .merge = merge,
+                     .copier = copier_new(edit),
+                     .connected.arena = scratch,
+                     .taken.arena = scratch,
+                     .theirs.arena = scratch,
+                     .renamed.arena = scratch};
 
     merger.copier.prefix = merge->prefix;
     TRY(facts_update((merge->before ? guest : edit)->facts, edit->job));

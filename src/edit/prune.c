@@ -105,8 +105,7 @@ Status edit_prune_all(Edit *edit, Pruned *pruned)
             TRY(PUSH(edit->scratch, &unread, input));
     }
     TRY(edit_remove_values(edit, unread));
-    if (pruned)
-        pruned->constants += unread.count;
+    pruned->constants += unread.count;
     for (size_t i = 0; i < model->functions.count; i++)
         TRY(prune_imports(edit, model->functions.items[i]->body));
     return prune_imports(edit, model->main);

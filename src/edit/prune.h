@@ -15,7 +15,7 @@ typedef struct {
  * `*pruned`, which may be NULL. */
 MUST_CHECK Status edit_prune(Edit *edit, Pruned *pruned);
 
-/* The same, and also the weights that are unread inputs, and the imports that nothing needs. */
+/* Also drops the weights that are unread inputs, and the imports that nothing needs. */
 MUST_CHECK Status edit_prune_all(Edit *edit, Pruned *pruned);
 
 /* Removes the nodes of one graph that are not in `needs`, and then the values without a producer

@@ -149,6 +149,14 @@ Status graph_collect_results(Arena *arena, const Graph *graph, ValueList *values
     return STATUS_OK;
 }
 
+Status graph_collect_required_inputs(Arena *arena, const Graph *graph, ValueList *inputs)
+{
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        if (value_is_required_input(graph->inputs.items[i]))
+            TRY(PUSH(arena, inputs, graph->inputs.items[i]));
+    return STATUS_OK;
+}
+
 Status nodes_mark(NodeList nodes, IdSet *ids)
 {
     for (size_t i = 0; i < nodes.count; i++)

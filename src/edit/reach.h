@@ -30,6 +30,10 @@ MUST_CHECK Status scope_collect_graphs(Arena *arena, const Model *model, Graph *
 /* Appends the values that a graph returns. */
 MUST_CHECK Status graph_collect_results(Arena *arena, const Graph *graph, ValueList *values);
 
+/* Appends the inputs that callers must feed. */
+MUST_CHECK Status graph_collect_required_inputs(Arena *arena, const Graph *graph,
+                                                ValueList *inputs);
+
 /* Adds to `ids` the id of each of `nodes`. */
 MUST_CHECK Status nodes_mark(NodeList nodes, IdSet *ids);
 /* Whether a node, or one that holds it, is in `ids`. */

@@ -266,7 +266,7 @@ Status edit_remove_unused(Edit *edit, ValueList values)
 }
 
 /* In one step, since each change to the list of inputs copies it. */
-static Status remove_from_inputs(Edit *edit, Graph *graph, ValueList values)
+Status edit_unlist_inputs(Edit *edit, Graph *graph, ValueList values)
 {
     IdSet leaving = {.arena = edit->scratch};
     PortList kept = {0};
@@ -286,7 +286,7 @@ Status edit_remove_values(Edit *edit, ValueList values)
     for (size_t i = 0; i < values.count; i++) {
         Value *value = values.items[i];
         if (value->graph && value->input)
-            TRY(remove_from_inputs(edit, value->graph, values));
+            TRY(edit_unlist_inputs(edit, value->graph, values));
         if (value->graph)
             TRY(value_remove(edit, value));
     }

@@ -51,6 +51,8 @@ bool node_is_dead(const Node *node);
 MUST_CHECK Status edit_remove_node(Edit *edit, Node *node);
 /* The same, starting from those of `values` that nothing reads. NULL items are skipped. */
 MUST_CHECK Status edit_remove_unused(Edit *edit, ValueList values);
+/* Takes values off the list of inputs. They stay in the graph. */
+MUST_CHECK Status edit_unlist_inputs(Edit *edit, Graph *graph, ValueList values);
 /* Removes values that have no uses and no producer, graph inputs too. */
 MUST_CHECK Status edit_remove_values(Edit *edit, ValueList values);
 

@@ -6,6 +6,7 @@
 #include "edit/graft.h"
 #include "edit/merge.h"
 #include "edit/phrase.h"
+#include "edit/reach.h"
 #include "graph/names.h"
 #include "graph/query.h"
 
@@ -16,9 +17,7 @@ static Status find_input(Call *call, const Graph *graph, Str name, Value **input
     *input = graph_find_value(graph, name);
     if (*input && (*input)->input)
         return STATUS_OK;
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        if (value_is_required_input(graph->inputs.items[i]))
-            TRY(PUSH(call->scratch, &inputs, graph->inputs.items[i]));
+    TRY(graph_collect_required_inputs(call->scratch, graph, &inputs));
     return FAIL(call->job, STATUS_NOT_FOUND, "the later model has no input '%.*s'; it has %s",
                 STR_ARG(name), phrase_values(call->edit, inputs));
 }
