@@ -1,6 +1,7 @@
 /* Renames single values and nodes, and repairs names that are missing or repeated. */
 #include "edit/rename.h"
 
+#include "base/map.h"
 #include "edit/phrase.h"
 #include "edit/reach.h"
 #include "graph/names.h"
@@ -116,21 +117,50 @@ static Status part_nodes(Edit *edit, const Graph *graph, size_t *count)
     return STATUS_OK;
 }
 
-static bool hides_outer_value(const Value *value)
+/* How many of a graph's values bear each name. The model's own index would lead through every
+ * sibling subgraph that uses the same name. `tallies` keeps a Map to size_t for each graph. */
+static Status tally_names(PointerMap *tallies, const Graph *graph)
 {
-    const Graph *parent = graph_parent(value->graph);
-    return parent && graph_find_value(parent, value->name);
+    if (!graph || pointer_map_has(tallies, graph))
+        return STATUS_OK;
+    Map *tally = NEW(tallies->arena, Map);
+    NEED(tally);
+    tally->arena = tallies->arena;
+    EACH_VALUE (value, graph) {
+        size_t *bearers = map_get(tally, value->name);
+        if (!bearers)
+            NEED(bearers = NEW(tallies->arena, size_t));
+        ++*bearers;
+        TRY(map_put(tally, value->name, bearers));
+    }
+    TRY(pointer_map_put(tallies, graph, tally));
+    return tally_names(tallies, graph_parent(graph));
+}
+
+/* Whether it has a twin, or hides an outer value. */
+static bool shares_name(const PointerMap *tallies, const Value *value)
+{
+    size_t total = 0;
+
+    for (const Graph *graph = value->graph; graph; graph = graph_parent(graph)) {
+        const size_t *bearers = map_get(pointer_map_get(tallies, graph), value->name);
+        total += bearers ? *bearers : 0;
+    }
+    return total > 1;
 }
 
 /* Inner values give way first, then outputs, so that the interface keeps its names. */
-static Status part_values(Edit *edit, const Graph *graph, size_t *count)
+static Status part_values(Edit *edit, const Graph *graph, PointerMap *tallies, size_t *count)
 {
     enum { INNER, OUTPUTS, INPUTS };
 
+    TRY(tally_names(tallies, graph));
     for (int turn = INNER; turn <= INPUTS; turn++) {
         for (Value *value = graph->last_value; value; value = value->prev) {
             int rank = value->input ? INPUTS : value_output(value) ? OUTPUTS : INNER;
-            if (rank == turn && (value_has_twin(value) || hides_outer_value(value))) {
+            if (rank == turn && shares_name(tallies, value)) {
+                size_t *bearers = map_get(pointer_map_get(tallies, graph), value->name);
+                --*bearers;
                 TRY(edit_rename_apart(edit, value));
                 ++*count;
             }
@@ -141,6 +171,7 @@ static Status part_values(Edit *edit, const Graph *graph, size_t *count)
 
 Status edit_rename_duplicates(Edit *edit, NamedKind kind, Graph *scope, size_t *count)
 {
+    PointerMap tallies = {.arena = edit->scratch};
     GraphList graphs;
 
     *count = 0;
@@ -149,6 +180,6 @@ Status edit_rename_duplicates(Edit *edit, NamedKind kind, Graph *scope, size_t *
     TRY(scope_collect_graphs(edit->scratch, edit->model, scope, &graphs));
     for (size_t i = 0; i < graphs.count; i++)
         TRY(kind == NAMED_NODE ? part_nodes(edit, graphs.items[i], count)
-                               : part_values(edit, graphs.items[i], count));
+                               : part_values(edit, graphs.items[i], &tallies, count));
     return STATUS_OK;
 }
