@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { GRACE_SECONDS = 5 };
+
 typedef struct {
     Shell *shell;
     Job job;
@@ -22,6 +24,7 @@ static volatile sig_atomic_t interruption;
 static void note_interruption(int signal_number)
 {
     interruption = signal_number;
+    alarm(GRACE_SECONDS); /* Ends work that does not come to ask whether it should go on. */
 }
 
 static bool may_go_on(void *user, const char *task, uint64_t done, uint64_t total)
