@@ -113,7 +113,9 @@ class Terminal:
         def is_shown() -> bool:
             nonlocal screen
             screen = self.screen()
-            return all(t in screen for t in texts) and not any(t in screen for t in absent)
+            # Where a message wraps depends on the length of the temporary folder's path.
+            seen = screen + screen.replace("\n", " ") + screen.replace("\n", "")
+            return all(t in seen for t in texts) and not any(t in screen for t in absent)
 
         assert eventually(is_shown), f"wanted {texts} without {absent} on the screen:\n{screen}"
         return screen
