@@ -58,8 +58,7 @@ static Status skip_expands(Pass *pass, Node *node)
     return STATUS_OK;
 }
 
-/* Works on a mask before it is expanded, so that the Expand may meet a node that makes it needless.
- */
+/* Works on a mask before it is expanded, so that a later node may make the Expand needless. */
 static Status postpone_expand(Pass *pass, Node *node)
 {
     size_t masks = node_is(node, "Where") ? 1 : 2;
@@ -114,12 +113,9 @@ static Status drop_computed_target(Pass *pass, Node *node)
 {
     Shape target;
     int64_t sizes[FACT_MAX_RANK];
-    if (value_is_constant(node_input(node, 1)) || !cheapest_expand_target(pass, node, &target))
+    if (value_is_constant(node_input(node, 1)) || !cheapest_expand_target(pass, node, &target) ||
+        !shape_get_sizes(&target, sizes))
         return STATUS_OK;
-    for (int axis = 0; axis < target.rank; axis++) {
-        if (!dim_get(target.dims[axis], &sizes[axis]))
-            return STATUS_OK;
-    }
     Builder builder = builder_before(pass->edit, node);
     Value *constant = build_ints(&builder, (IntList){sizes, (size_t)target.rank});
     TRY(builder.status);

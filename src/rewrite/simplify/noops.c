@@ -24,7 +24,6 @@ static Status bypass_whole_split(Pass *pass, Node *node)
 
 static Status bypass_dropout(Pass *pass, Node *node)
 {
-
     bool inference = node_opset(node) >= 7 || node_int(node, "is_test", 0);
     if (node_input(node, 2))
         TRY(pass_is_filled_with(pass, node_input(node, 2), 0, &inference));

@@ -81,6 +81,15 @@ bool shapes_identical(const Shape *a, const Shape *b)
     return a->rank == b->rank;
 }
 
+bool shape_get_sizes(const Shape *shape, int64_t *sizes)
+{
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (!dim_get(shape->dims[axis], &sizes[axis]))
+            return false;
+    }
+    return true;
+}
+
 bool pass_same_shape(Pass *pass, const Value *a, const Value *b)
 {
     Shape first, second;

@@ -65,6 +65,7 @@ bool pass_list(Pass *pass, const Node *node, size_t input, const char *name, Int
 MUST_CHECK Status pass_is_filled_with(Pass *pass, const Value *value, double number, bool *filled);
 
 bool shapes_identical(const Shape *a, const Shape *b);
+bool shape_get_sizes(const Shape *shape, int64_t *sizes); /* False unless all are constants. */
 bool size_is_positive(Dim size);
 
 /* The producer of `value`, if it is one of `ops`, has an input and is rewritable. */

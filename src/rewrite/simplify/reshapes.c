@@ -131,21 +131,12 @@ bool cheapest_reshape_target(Pass *pass, const Node *node, const Value *source, 
            plan_target(&reshaping, &from, target);
 }
 
-static bool constant_sizes(const Shape *shape, int64_t *sizes)
-{
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (!dim_get(shape->dims[axis], &sizes[axis]))
-            return false;
-    }
-    return true;
-}
-
 static Status reshape_by_constant(Pass *pass, Node *node, Value *source)
 {
     Shape target;
     int64_t sizes[FACT_MAX_RANK];
     if (node_opset(node) < 5 || !cheapest_reshape_target(pass, node, source, &target) ||
-        !constant_sizes(&target, sizes))
+        !shape_get_sizes(&target, sizes))
         return STATUS_OK;
     Builder builder = builder_before(pass->edit, node);
     Value *constant = build_ints(&builder, (IntList){sizes, (size_t)target.rank});
