@@ -26,6 +26,7 @@ typedef struct {
     Image image;
     Survey survey;
     bool unedited;
+    bool copies_pair;
     bool moves_all; /* Large inline tensors go to the data file too. */
     DataFile data;
     const Tensor *stranded; /* One whose data cannot be read, so that it keeps its location. */
@@ -150,9 +151,8 @@ static Status place(void *user, const Tensor *tensor, bool movable, Site *site)
     return STATUS_OK;
 }
 
-static Status lay_out(void *user, Str location, Image *image)
+static Status lay_out(Saver *saver, Str location, Image *image)
 {
-    Saver *saver = user;
     saver->data = data_file_new(&saver->arena, location);
     return encode_model(saver->job, &saver->arena, saver->model, (Placer){place, saver}, image);
 }
@@ -186,6 +186,30 @@ static bool copy_pair(Saver *saver, Str location)
     saver->data = data_file_new(&saver->arena, location);
     saver->data.image = whole_file(&saver->arena, source);
     return true;
+}
+
+static Status place_at_same_offset(void *user, const Tensor *tensor, bool movable, Site *site)
+{
+    (void)movable;
+    const Str *location = user;
+    if (payload_is_external(tensor)) {
+        Extent extent = external_extent(tensor);
+        *site = (Site){SITE_EXTERNAL, *location, extent.offset, extent.size};
+    }
+    return STATUS_OK;
+}
+
+/* The same model under another name for its data file. A copied file keeps its own layout. */
+static Status relocate(void *user, Str location, Image *image)
+{
+    Saver *saver = user;
+    if (saver->copies_pair)
+        return encode_model(saver->job, &saver->arena, saver->model,
+                            (Placer){place_at_same_offset, &location}, image);
+    DataFile data = saver->data;
+    Status status = lay_out(saver, location, image);
+    saver->data = data;
+    return status;
 }
 
 static Status choose_location(Saver *saver, Str *location)
@@ -227,7 +251,7 @@ static Status write_pair(Saver *saver)
                      saver->data.location,
                      &saver->image,
                      &data,
-                     lay_out,
+                     relocate,
                      saver};
     NEED(pair.data_path);
     TRY(guard_data_path(saver, pair.data_path));
@@ -259,10 +283,10 @@ static Status save_with_data(Saver *saver)
 {
     Str location;
     TRY(choose_location(saver, &location));
-    bool copied = copy_pair(saver, location);
-    if (!copied)
+    saver->copies_pair = copy_pair(saver, location);
+    if (!saver->copies_pair)
         TRY(lay_out_below_limit(saver, location));
-    TRY(copied || saver->data.offsets.count ? write_pair(saver) : write_model(saver));
+    TRY(saver->copies_pair || saver->data.offsets.count ? write_pair(saver) : write_model(saver));
     tell_of_leftovers(saver);
     return STATUS_OK;
 }

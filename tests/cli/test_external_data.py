@@ -354,3 +354,11 @@ def test_a_descriptor_is_written_to_and_not_replaced(source, tmp_path):
         log.write(b"after\n")
     lines = (tmp_path / "log").read_text().splitlines()
     assert [lines[0], *lines[-2:]] == ["before", "meta a=b", "after"]
+
+
+def test_a_data_file_that_replaced_a_link_is_not_called_unused(source):
+    source.with_name("m.onnx.data").rename(source.with_name("real.bin"))
+    source.with_name("m.onnx.data").symlink_to("real.bin")
+    done = call(source, "-c", "cut --to t1", "-c", "save")
+    assert done.returncode == 0 and "no longer uses m.onnx.data" not in done.stderr
+    assert_computes(source, 1)

@@ -88,7 +88,7 @@ static const char model_text[] =
     "<ir_version: 8, opset_import: [\"\" : 17, \"local\" : 1]>\n"
     "g (float[2,300] x, bool c) => (float[600] y)\n"
     "<float[300] u = [\"location\": \"m.onnx.data\", \"offset\": \"0\"],\n"
-    " float[300] w = [\"location\": \"m.onnx.data\", \"offset\": \"1200\"], int64[1] s = {600}> {\n"
+    " float[300] w = [\"location\": \"m.onnx.data\", \"offset\": \"1204\"], int64[1] s = {600}> {\n"
     "  [first] a = Add(x, u)  [second] b = Mul(a, w)  [act] d = LeakyRelu <alpha = 0.5> (b)\n"
     "  [same] e = Identity(d)  [call] f = local.Twice(e)  [flat] h = Reshape(f, s)\n"
     "  [choose] y = If (c) <then_branch = t () => (float[600] p) { [inner] p = Neg(h) },\n"
@@ -166,7 +166,7 @@ static void put_file(const char *path, Str bytes)
 
 static void lay_out_files(void)
 {
-    float weights[600];
+    float weights[601];
     for (size_t i = 0; i < COUNT_OF(weights); i++)
         weights[i] = (float)i;
     visit_files(true);
@@ -345,6 +345,7 @@ static const Saving savings[] = {
     {"cut --from a", "save --inline", "m.onnx", 0},
     {"cut --from a", "save new.onnx", "new.onnx", 2},
     {"meta key=value", "save", "m.onnx", 0},
+    {"values", "save --data-file m.onnx.data", "m.onnx", 0},
     {"values", "save new.onnx --inline", "new.onnx", 1},
 };
 
