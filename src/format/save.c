@@ -30,6 +30,7 @@ typedef struct {
     bool moves_all; /* Large inline tensors go to the data file too. */
     DataFile data;
     const Tensor *stranded; /* One whose data cannot be read, so that it keeps its location. */
+    bool would_mislead;     /* That location is the new data file's. */
 } Saver;
 
 static Image whole_file(Arena *arena, Source *source)
@@ -129,12 +130,30 @@ static Status guard_data_path(Saver *saver, const char *data_path)
     return source && source_is_in_place(source) ? source_hold(saver->job, source) : STATUS_OK;
 }
 
+/* Whether a location, however it is spelled, names the data file that is being written. */
+static Status names_data_file(Saver *saver, Str location, bool *same)
+{
+    *same = str_equal(location, saver->data.location);
+    if (*same || !str_ends_with(location, str_from(path_name(saver->data.location.data))))
+        return STATUS_OK;
+    const char *path = path_join(saver->job, saver->folder, location);
+    const char *data_path = path_join(saver->job, saver->folder, saver->data.location);
+    NEED(path && data_path);
+    const char *folder = path_folder(saver->job, path);
+    const char *data_folder = path_folder(saver->job, data_path);
+    NEED(folder && data_folder);
+    *same = !strcmp(path_name(path), path_name(data_path)) && path_same_file(folder, data_folder);
+    return STATUS_OK;
+}
+
 static Status strand(Saver *saver, const Tensor *tensor)
 {
-    bool would_mislead = str_equal(payload_location(tensor), saver->data.location);
     if (saver->options.weights != WEIGHTS_KEEP || saver->options.data_file)
         return payload_require(saver->job, tensor);
-    if (!saver->stranded || would_mislead)
+    if (saver->would_mislead)
+        return STATUS_OK;
+    TRY(names_data_file(saver, payload_location(tensor), &saver->would_mislead));
+    if (!saver->stranded || saver->would_mislead)
         saver->stranded = tensor;
     return STATUS_OK;
 }
@@ -169,8 +188,7 @@ static Status lay_out_below_limit(Saver *saver, Str location)
     if (image_size(&saver->image) >= LIMIT_MESSAGE_SIZE)
         return FAIL(saver->job, STATUS_REFUSED,
                     "even with external data the model reaches 2 GiB, which no program reads");
-    if (saver->stranded && saver->data.offsets.count &&
-        str_equal(payload_location(saver->stranded), location))
+    if (saver->would_mislead && saver->data.offsets.count)
         return payload_require(saver->job, saver->stranded);
     return STATUS_OK;
 }

@@ -362,3 +362,12 @@ def test_a_data_file_that_replaced_a_link_is_not_called_unused(source):
     done = call(source, "-c", "cut --to t1", "-c", "save")
     assert done.returncode == 0 and "no longer uses m.onnx.data" not in done.stderr
     assert_computes(source, 1)
+
+
+@pytest.mark.parametrize("location", ["m.onnx.data", "./m.onnx.data"])
+def test_a_short_data_file_is_not_replaced_under_its_last_tensor(location, tmp_path):
+    source = save_external(chain(4), tmp_path / "m.onnx", location=location)
+    os.truncate(tmp_path / "m.onnx.data", 31_000)
+    before = contents(tmp_path)
+    assert "too short" in refusal(source, "cut --from t1", "save --force")["message"]
+    assert contents(tmp_path) == before
