@@ -12,6 +12,15 @@
 
 #include <string.h>
 
+/* What is remembered of a path that was saved to, as a model or as a data file. */
+typedef struct SavedFile SavedFile;
+struct SavedFile {
+    const char *path;
+    SaveOptions options;
+    SavedFile *data;  /* The data file written with this model. */
+    SavedFile *model; /* The model last written with this data file. */
+};
+
 typedef struct {
     Job *job;
     Arena arena;
@@ -22,6 +31,8 @@ typedef struct {
     SaveOptions options;
     SaveReport report;
     bool in_place; /* The path is the opened model's. */
+    SavedFile *saved;
+    SavedFile *saved_data;
 
     Image image;
     Survey survey;
@@ -104,6 +115,32 @@ static Status find_among_data_files(Saver *saver, const char *path, Source **fou
     return STATUS_OK;
 }
 
+/* Finds or makes the record of a path. It is NULL if there is no such folder, or no storage. */
+static Status find_saved_file(Saver *saver, const char *path, SavedFile **file)
+{
+    Storage *storage = saver->model->storage;
+    *file = NULL;
+    const char *folder = path_folder(saver->job, path);
+    folder = folder ? path_resolve(saver->job, folder) : NULL;
+    path = folder ? path_join(saver->job, folder, str_from(path_name(path))) : NULL;
+    NEED(!saver->job->scratch.failed);
+    if (!storage || !path || (*file = map_get(&storage->saved_files, str_from(path))))
+        return STATUS_OK;
+    storage->arena.failed = false;
+    Str key = str_copy(&storage->arena, str_from(path));
+    NEED(key.size && (*file = NEW(&storage->arena, SavedFile)));
+    (*file)->path = key.data;
+    return map_put(&storage->saved_files, key, *file);
+}
+
+/* The model other than the one being saved that an earlier save left reading `file`, or NULL. */
+static const char *other_reader(const Saver *saver, const SavedFile *file)
+{
+    const SavedFile *model = file ? file->model : NULL;
+    bool reads = model && model != saver->saved && model->data == file;
+    return reads && path_exists(model->path) && path_exists(file->path) ? model->path : NULL;
+}
+
 static Status guard_data_path(Saver *saver, const char *data_path)
 {
     const char *resolved = path_within(saver->job, saver->folder, data_path);
@@ -122,10 +159,13 @@ static Status guard_data_path(Saver *saver, const char *data_path)
                     data_path);
     Source *source;
     TRY(find_among_data_files(saver, data_path, &source));
-    if (source && !saver->in_place)
+    TRY(find_saved_file(saver, data_path, &saver->saved_data));
+    const char *reader = source && !saver->in_place ? saver->storage->model.label
+                                                    : other_reader(saver, saver->saved_data);
+    if (reader)
         return FAIL(saver->job, STATUS_REFUSED,
                     "%s holds the weights of %s, which would break; choose another --data-file",
-                    data_path, saver->storage->model.label);
+                    data_path, reader);
     /* Undo may need it again. */
     return source && source_is_in_place(source) ? source_hold(saver->job, source) : STATUS_OK;
 }
@@ -381,24 +421,21 @@ static Status locate_target(Saver *saver)
 static Status save_binary_as_before(Saver *saver)
 {
     Storage *storage = saver->model->storage;
-    const char *folder = path_resolve(saver->job, saver->folder);
-    if (!storage || !folder)
+    SavedFile *saved = saver->saved;
+    if (!saved)
         return save_binary(saver);
-    Str key = str_from(path_join(saver->job, folder, str_from(path_name(saver->path))));
-    SaveOptions *before = map_get(&storage->placements, key);
     storage->arena.failed = false;
-    if (!before) {
-        NEED(key.size && (before = NEW(&storage->arena, SaveOptions)));
-        TRY(map_put(&storage->placements, str_copy(&storage->arena, key), before));
-    }
     SaveOptions *options = &saver->options;
     if (options->data_file)
         options->data_file = str_copy(&storage->arena, str_from(options->data_file)).data;
     else if (options->weights == WEIGHTS_KEEP)
-        *options = *before;
+        *options = saved->options;
     NEED(!storage->arena.failed);
     TRY(save_binary(saver));
-    *before = *options;
+    saved->options = *options;
+    saved->data = saver->saved_data;
+    if (saved->data)
+        saved->data->model = saved;
     return STATUS_OK;
 }
 
@@ -411,9 +448,12 @@ static Status save(Saver *saver)
     TRY(locate_target(saver));
     Source *source;
     TRY(find_among_data_files(saver, saver->path, &source));
-    if (source && !saver->in_place)
+    TRY(find_saved_file(saver, saver->path, &saver->saved));
+    const char *reader =
+        source && !saver->in_place ? storage->model.label : other_reader(saver, saver->saved);
+    if (reader)
         return FAIL(saver->job, STATUS_REFUSED, "%s holds the weights of %s; save to another name",
-                    saver->path, storage->model.label);
+                    saver->path, reader);
     return as_text ? save_text(saver) : save_binary_as_before(saver);
 }
 

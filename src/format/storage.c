@@ -41,7 +41,7 @@ Status storage_attach(Model *model)
     Storage *storage = calloc(1, sizeof *storage);
     NEED(storage);
     storage->model = (Source){.storage = storage, .label = "the model"};
-    storage->data_files_by_location.arena = storage->placements.arena = &storage->arena;
+    storage->data_files_by_location.arena = storage->saved_files.arena = &storage->arena;
     TRY(model_own(model, storage, release_storage));
     model->storage = storage;
     return STATUS_OK;

@@ -42,7 +42,7 @@ struct Storage {
     const char *real_folder; /* Where the model's file is, if `path` is a link. */
     LIST(Source *) data_files;
     Map data_files_by_location;
-    Map placements;               /* The SaveOptions last used for each path that was saved to. */
+    Map saved_files;              /* By path, what earlier saves wrote there. */
     size_t external_count;        /* How many tensors have been made external. */
     size_t opened_external_count; /* How many of them the file had. */
 };

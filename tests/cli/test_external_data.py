@@ -371,3 +371,17 @@ def test_a_short_data_file_is_not_replaced_under_its_last_tensor(location, tmp_p
     before = contents(tmp_path)
     assert "too short" in refusal(source, "cut --from t1", "save --force")["message"]
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("first", ["m.onnx", "first.onnx"])
+@pytest.mark.parametrize("second", ["second.onnx --data-file ./w.bin", "w.bin"])
+def test_the_data_file_of_an_earlier_save_is_protected(first, second, source):
+    commands = (f"save {first} --data-file w.bin", "cut --from t1", f"save {second}")
+    assert "holds the weights of" in refusal("m.onnx", *commands, cwd=source.parent)["message"]
+    assert_computes(source.with_name(first))
+
+
+def test_a_data_file_that_its_model_gave_up_is_free_again(source):
+    commands = ("save a.onnx --data-file w", "save a.onnx --inline", "save b.onnx --data-file w")
+    ask("m.onnx", *commands, cwd=source.parent)
+    assert_computes(source.with_name("b.onnx"))
