@@ -108,6 +108,13 @@ Status new_file_open(Job *job, const char *path, NewFile *file)
     return STATUS_OK;
 }
 
+void new_file_match_access(const NewFile *file, const char *path)
+{
+    struct stat other;
+    if (file->temporary && !stat(path, &other) && S_ISREG(other.st_mode))
+        inherit_access(file, &other);
+}
+
 Status new_file_reserve(NewFile *file, uint64_t size)
 {
     if (size > file->size_limit)

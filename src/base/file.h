@@ -21,6 +21,8 @@ typedef struct {
 /* Follow with new_file_close(), whatever happens. A link at `path` is replaced, not followed. A
  * device, pipe or open descriptor is written directly. */
 MUST_CHECK Status new_file_open(Job *job, const char *path, NewFile *file);
+/* Gives it the owner and mode of the file at `path`, if there is one. */
+void new_file_match_access(const NewFile *file, const char *path);
 /* Says how large it will be, so that it is written faster, or refused before any of it is. */
 MUST_CHECK Status new_file_reserve(NewFile *file, uint64_t size);
 MUST_CHECK Status new_file_write(NewFile *file, const void *bytes, size_t size);

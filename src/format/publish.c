@@ -46,6 +46,9 @@ static Status publish_afresh(Job *job, const FilePair *pair, PairFiles *files)
 {
     bool data_is_new = !path_exists(pair->data_path);
     TRY(prepare(job, pair->data_path, pair->data, &files->data));
+    /* Weights that leave a private model stay private. */
+    if (data_is_new)
+        new_file_match_access(&files->data, pair->path);
     TRY(new_file_name(&files->model));
     TRY(new_file_publish(&files->data));
     Status status = new_file_publish(&files->model);

@@ -385,3 +385,10 @@ def test_a_data_file_that_its_model_gave_up_is_free_again(source):
     commands = ("save a.onnx --data-file w", "save a.onnx --inline", "save b.onnx --data-file w")
     ask("m.onnx", *commands, cwd=source.parent)
     assert_computes(source.with_name("b.onnx"))
+
+
+def test_weights_that_leave_a_private_model_stay_private(tmp_path):
+    onnx.save(chain(), tmp_path / "m.onnx")
+    (tmp_path / "m.onnx").chmod(0o600)
+    ask(tmp_path / "m.onnx", "save --external-data", umask=0o022)
+    assert (tmp_path / "m.onnx.data").stat().st_mode & 0o777 == 0o600
