@@ -53,6 +53,11 @@ static Status look_again(Relinker *relinker, Str location)
 static Status point_at(Relinker *relinker, Tensor *copy, Str location)
 {
     Edit *edit = relinker->edit;
+    /* The tensor's offset is still that in the file as it was opened. */
+    if (copy->payload->external->source->rewritten)
+        return FAIL(edit->job, STATUS_REFUSED,
+                    "a save has rewritten '%.*s'; open the saved model again to relink it",
+                    STR_ARG(payload_location(copy)));
     PropertyList entries = {0};
     PropertyList former = payload_entries(copy);
     bool placed = false;

@@ -141,7 +141,8 @@ static const char *other_reader(const Saver *saver, const SavedFile *file)
     return reads && path_exists(model->path) && path_exists(file->path) ? model->path : NULL;
 }
 
-static Status guard_data_path(Saver *saver, const char *data_path)
+/* `*replaced` is the opened data file that lies at the path, if any. */
+static Status guard_data_path(Saver *saver, const char *data_path, Source **replaced)
 {
     const char *resolved = path_within(saver->job, saver->folder, data_path);
     const char *folder = path_folder(saver->job, data_path);
@@ -157,8 +158,8 @@ static Status guard_data_path(Saver *saver, const char *data_path)
         return FAIL(saver->job, STATUS_REFUSED,
                     "the data file %s would replace a model; choose another --data-file",
                     data_path);
-    Source *source;
-    TRY(find_among_data_files(saver, data_path, &source));
+    TRY(find_among_data_files(saver, data_path, replaced));
+    Source *source = *replaced;
     TRY(find_saved_file(saver, data_path, &saver->saved_data));
     const char *reader = source && !saver->in_place ? saver->storage->model.label
                                                     : other_reader(saver, saver->saved_data);
@@ -312,9 +313,13 @@ static Status write_pair(Saver *saver)
                      relocate,
                      saver};
     NEED(pair.data_path);
-    TRY(guard_data_path(saver, pair.data_path));
+    Source *replaced;
+    TRY(guard_data_path(saver, pair.data_path, &replaced));
     saver->report = (SaveReport){image_size(&saver->image), image_size(&data), pair.data_path};
-    return publish_pair(saver->job, &pair);
+    TRY(publish_pair(saver->job, &pair));
+    if (replaced)
+        replaced->rewritten = !saver->copies_pair;
+    return STATUS_OK;
 }
 
 static void tell_of_leftovers(Saver *saver)

@@ -22,6 +22,7 @@ typedef struct {
     bool linked_away; /* It is found only because the model is a link into the same folder. */
     struct stat seen; /* When it was first found. */
     bool held;        /* Its descriptor stays open, so it outlives being replaced. */
+    bool rewritten;   /* A save has put a file with another layout in its place. */
     int descriptor;
 } Source;
 

@@ -392,3 +392,10 @@ def test_weights_that_leave_a_private_model_stay_private(tmp_path):
     (tmp_path / "m.onnx").chmod(0o600)
     ask(tmp_path / "m.onnx", "save --external-data", umask=0o022)
     assert (tmp_path / "m.onnx.data").stat().st_mode & 0o777 == 0o600
+
+
+def test_relink_does_not_read_a_rewritten_file_at_the_old_offsets(source):
+    source.with_name("alias").symlink_to("m.onnx.data")
+    error = refusal(source, "meta a=b", "save --external-data", "relink m.onnx.data alias")
+    assert "rewritten" in error["message"]
+    assert_computes(source)
