@@ -1,0 +1,222 @@
+/* The forms of NODES and VALUE words. */
+#include "command/match.h"
+
+#include "base/pattern.h"
+#include "base/words.h"
+#include "graph/query.h"
+
+#include <fnmatch.h>
+
+enum { NAMES_PER_SELECT = 10000 };
+
+typedef enum { MATCH_OPERATOR, MATCH_DOMAIN, MATCH_GLOB, MATCH_REGEX } MatchKind;
+
+typedef struct {
+    MatchKind kind;
+    Str text;
+    regex_t regex;
+} Pattern;
+
+bool match_in_scope(Lookup lookup, const Node *node)
+{
+    return node && (!lookup.scope || node->graph == lookup.scope);
+}
+
+bool match_can_mean(const Value *value)
+{
+    return value && (value_is_defined(value) || value->first_use);
+}
+
+static int compare_values(const void *left, const void *right)
+{
+    uint32_t a = (*(Value *const *)left)->id;
+    uint32_t b = (*(Value *const *)right)->id;
+    return (a > b) - (a < b);
+}
+
+/* With `graph` NULL, these three look in every graph. */
+static Status values_named(Lookup lookup, const Graph *graph, Str name, ValueList *values)
+{
+    Value *value = model_values_named(lookup.document->model, name);
+    for (; value; value = value->next_namesake)
+        if (match_can_mean(value) && (!graph || value->graph == graph))
+            TRY(PUSH(&lookup.job->scratch, values, value));
+    SORT(*values, compare_values);
+    return STATUS_OK;
+}
+
+static Status producers_of(Lookup lookup, const Graph *graph, Str name, NodeList *nodes)
+{
+    Value *value = model_values_named(lookup.document->model, name);
+    for (; value; value = value->next_namesake)
+        if (value->producer && (!graph || value->graph == graph))
+            TRY(PUSH(&lookup.job->scratch, nodes, value->producer));
+    return STATUS_OK;
+}
+
+static Status nodes_named(Lookup lookup, const Graph *graph, Str name, NodeList *nodes)
+{
+    Node *node = model_nodes_named(lookup.document->model, name);
+    for (; node; node = node->next_namesake)
+        if (!graph || node->graph == graph)
+            TRY(PUSH(&lookup.job->scratch, nodes, node));
+    return nodes->count ? STATUS_OK : producers_of(lookup, graph, name, nodes);
+}
+
+/* The main graph hides the others, unless a scope is given. */
+static Status find_exact(Lookup lookup, Status (*find)(Lookup, const Graph *, Str, NodeList *),
+                         Str name, NodeList *nodes)
+{
+    TRY(find(lookup, lookup.scope ? lookup.scope : lookup.document->model->main, name, nodes));
+    return nodes->count || lookup.scope ? STATUS_OK : find(lookup, NULL, name, nodes);
+}
+
+static bool name_matches(const Pattern *pattern, Str name)
+{
+    if (pattern->kind == MATCH_GLOB)
+        return name.size && !fnmatch(pattern->text.data, name.data, 0);
+    return name.size && !regexec(&pattern->regex, name.data, 0, NULL, 0);
+}
+
+static bool operator_matches(const Operator *kind, Str text)
+{
+    if (!str_ends_with(text, kind->op))
+        return false;
+    Str domain = str_slice(text, 0, text.size - kind->op.size);
+    return !domain.size || (str_ends_with(domain, STR(".")) &&
+                            domain_equal(str_slice(domain, 0, domain.size - 1), kind->domain));
+}
+
+static bool node_matches(const Pattern *pattern, const Node *node)
+{
+    if (pattern->kind == MATCH_OPERATOR)
+        return operator_matches(node->kind, pattern->text);
+    if (pattern->kind == MATCH_DOMAIN)
+        return domain_equal(node->kind->domain, pattern->text);
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (node_output(node, i) && name_matches(pattern, node_output(node, i)->name))
+            return true;
+    return name_matches(pattern, node->name);
+}
+
+static Status find_matching(Lookup lookup, const Pattern *pattern, NodeList *nodes)
+{
+    EACH_MODEL_NODE (node, lookup.document->model)
+        if (match_in_scope(lookup, node) && node_matches(pattern, node))
+            TRY(PUSH(&lookup.job->scratch, nodes, node));
+    return STATUS_OK;
+}
+
+static Status find_by_regex(Lookup lookup, Str text, NodeList *nodes)
+{
+    Pattern pattern = {.kind = MATCH_REGEX};
+    TRY(pattern_compile(lookup.job, text, &pattern.regex));
+    Status status = find_matching(lookup, &pattern, nodes);
+    regfree(&pattern.regex);
+    return status;
+}
+
+static Status find_at(Lookup lookup, Str text, NodeList *nodes)
+{
+    int64_t position;
+    if (!str_to_int(text, &position))
+        return STATUS_OK;
+    EACH_MODEL_NODE (node, lookup.document->model)
+        if (position-- == 0)
+            return match_in_scope(lookup, node) ? PUSH(&lookup.job->scratch, nodes, node)
+                                                : STATUS_OK;
+    return STATUS_OK;
+}
+
+static Str select_lines(Arena *arena, NodeList nodes)
+{
+    Buffer lines = {.arena = arena};
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (i % NAMES_PER_SELECT == 0)
+            buffer_add_text(&lines, i ? "\nselect --add" : "select");
+        buffer_add_char(&lines, ' ');
+        words_quote(&lines, selector_for_node(arena, nodes.items[i]));
+    }
+    return buffer_str(&lines);
+}
+
+static Status find_selected(Lookup lookup, NodeList *nodes)
+{
+    Arena *scratch = &lookup.job->scratch;
+    NodeList selected;
+    TRY(document_selection(lookup.document, scratch, &selected));
+    if (!selected.count)
+        return FAIL(lookup.job, STATUS_NOT_FOUND,
+                    "%% means the selection, and nothing is selected");
+    if (lookup.reliance && !lookup.reliance->selection.size)
+        lookup.reliance->selection = select_lines(scratch, selected);
+    for (size_t i = 0; i < selected.count; i++)
+        if (match_in_scope(lookup, selected.items[i]))
+            TRY(PUSH(scratch, nodes, selected.items[i]));
+    return STATUS_OK;
+}
+
+static Status find_cursor(Lookup lookup, Str word, NodeList *nodes)
+{
+    Arena *scratch = &lookup.job->scratch;
+    Node *node = model_node(lookup.document->model, lookup.document->cursor);
+    if (!node)
+        return FAIL(lookup.job, STATUS_NOT_FOUND,
+                    ". means the node under the editor's cursor, and there is none");
+    if (lookup.reliance) {
+        lookup.reliance->cursor = selector_for_node(scratch, node);
+        TRY(PUSH(scratch, &lookup.reliance->cursor_words, word));
+    }
+    return match_in_scope(lookup, node) ? PUSH(scratch, nodes, node) : STATUS_OK;
+}
+
+static Status find_by_form(Lookup lookup, Str word, NodeList *nodes)
+{
+    if (str_is(word, "%"))
+        return find_selected(lookup, nodes);
+    if (str_is(word, "."))
+        return find_cursor(lookup, word, nodes);
+    if (str_skip(&word, "out:"))
+        return find_exact(lookup, producers_of, word, nodes);
+    if (str_skip(&word, "at:"))
+        return find_at(lookup, word, nodes);
+    if (str_skip(&word, "re:"))
+        return find_by_regex(lookup, word, nodes);
+    if (str_skip(&word, "op:"))
+        return find_matching(lookup, &(Pattern){MATCH_OPERATOR, word}, nodes);
+    if (str_skip(&word, "domain:"))
+        return find_matching(lookup, &(Pattern){MATCH_DOMAIN, word}, nodes);
+    if (str_skip(&word, "glob:"))
+        return find_matching(lookup, &(Pattern){MATCH_GLOB, str_copy(&lookup.job->scratch, word)},
+                             nodes);
+    return STATUS_OK;
+}
+
+Status match_nodes(Lookup lookup, Str word, NodeList *nodes)
+{
+    TRY(find_exact(lookup, nodes_named, word, nodes));
+    if (!nodes->count)
+        TRY(find_by_form(lookup, word, nodes));
+    nodes_sort(nodes);
+    return STATUS_OK;
+}
+
+Status match_values(Lookup lookup, Str word, ValueList *values)
+{
+    /* A subgraph also sees the values of the graphs around it. */
+    const Graph *graph = lookup.scope ? lookup.scope : lookup.document->model->main;
+    for (; graph && !values->count; graph = graph_parent(graph))
+        TRY(values_named(lookup, graph, word, values));
+    if (!values->count && !lookup.scope)
+        TRY(values_named(lookup, NULL, word, values));
+    if (values->count)
+        return STATUS_OK;
+
+    NodeList nodes = {0};
+    TRY(match_nodes(lookup, word, &nodes));
+    for (size_t i = 0; i < nodes.count; i++)
+        for (size_t k = 0; k < nodes.items[i]->outputs.count; k++)
+            if (node_output(nodes.items[i], k))
+                TRY(PUSH(&lookup.job->scratch, values, node_output(nodes.items[i], k)));
+    return STATUS_OK;
+}
