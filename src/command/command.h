@@ -104,6 +104,7 @@ struct Call {
     /* Lines that replay the edit, if the command's own line would not: it ran a model, say. */
     Str script;
     bool has_script;
+    Buffer lines; /* Where call_run_line grows `script`. */
     bool found; /* The command worked and found an error or a difference: exit with 1 at the end. */
     bool stops; /* That finding also stops a batch run. */
 };

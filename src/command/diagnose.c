@@ -86,7 +86,7 @@ static Str fix_line(Arena *arena, const Diagnosis *diagnosis, const Finding *fin
     Buffer line = {.arena = arena};
     buffer_format(&line, "doctor --fix --only %s", finding->problem.id);
     if (diagnosis->target.size)
-        buffer_format(&line, " --target %.*s", STR_ARG(diagnosis->target));
+        buffer_format(&line, " --target %s", words_quoted(arena, diagnosis->target).data);
     if (finding->problem.node) {
         buffer_add_text(&line, " --on ");
         words_quote(&line, selector_for_node(arena, finding->problem.node));
@@ -119,16 +119,56 @@ typedef struct {
     Map done;    /* Scripts that worked in this round. */
     Map refused; /* Those that did not. */
     IdSet changed_nodes;
+    IdSet changed_values;
     bool progressed;
 } Treatment;
 
 /* Whether this round's repairs may have outdated the finding. The next round sees it afresh. */
 static bool is_outdated(const Treatment *treatment, const Finding *finding, Str script)
 {
+    const Value *input = finding->problem.value;
+    if (input && input->input) /* Its node is just one reader, which many inputs may share. */
+        return id_set_has(&treatment->changed_values, input->id);
     const Node *node = finding->problem.node;
     if (node && (!node->graph || id_set_has(&treatment->changed_nodes, node->id)))
         return true;
     return treatment->progressed && (!node || str_contains(script, STR(" at:")));
+}
+
+static Status note_repaired(Treatment *treatment, Finding finding, Str script)
+{
+    treatment->progressed = true;
+    finding.fix = script;
+    if (finding.problem.value)
+        TRY(id_set_add(&treatment->changed_values, finding.problem.value->id));
+    if (finding.problem.node)
+        TRY(id_set_add(&treatment->changed_nodes, finding.problem.node->id));
+    return PUSH(treatment->call->scratch, treatment->repaired, finding);
+}
+
+static bool is_listed_weight(const Finding *finding)
+{
+    return str_is(STR("initializer-as-input"), finding->problem.id) && finding->repairs.count;
+}
+
+/* Each `input remove` rebuilds the list of inputs, so one line takes out all the weights. If it is
+ * refused, they are treated one by one. */
+static Status treat_listed_weights(Treatment *treatment, FindingList findings)
+{
+    Buffer line = {.arena = treatment->call->scratch};
+    for (size_t i = 0; i < findings.count; i++) {
+        if (is_listed_weight(&findings.items[i])) {
+            buffer_add_text(&line, line.size ? " " : "input remove ");
+            words_quote(&line, findings.items[i].problem.value->name);
+        }
+    }
+    bool worked;
+    TRY(run_repair(treatment->call, buffer_str(&line), &worked));
+    for (size_t i = 0; worked && i < findings.count; i++)
+        if (is_listed_weight(&findings.items[i]))
+            TRY(note_repaired(treatment, findings.items[i],
+                              findings.items[i].repairs.items[0].script));
+    return STATUS_OK;
 }
 
 static Status treat(Treatment *treatment, Finding finding)
@@ -144,13 +184,8 @@ static Status treat(Treatment *treatment, Finding finding)
         bool worked;
         TRY(run_repair(treatment->call, repair->script, &worked));
         TRY(map_put(worked ? &treatment->done : &treatment->refused, repair->script, treatment));
-        if (!worked)
-            continue;
-        treatment->progressed = true;
-        finding.fix = repair->script;
-        if (finding.problem.node)
-            TRY(id_set_add(&treatment->changed_nodes, finding.problem.node->id));
-        return PUSH(treatment->call->scratch, treatment->repaired, finding);
+        if (worked)
+            return note_repaired(treatment, finding, repair->script);
     }
     return STATUS_OK;
 }
@@ -159,8 +194,13 @@ static Status treat(Treatment *treatment, Finding finding)
  * repair. */
 static Status treat_all(Treatment *treatment, FindingList findings, bool stale_shapes)
 {
+    bool weights_wait = !stale_shapes;
     for (size_t i = 0; i < findings.count; i++) {
         TRY(job_progress(treatment->call->job, "repairing", i, findings.count));
+        if (weights_wait && is_listed_weight(&findings.items[i])) {
+            TRY(treat_listed_weights(treatment, findings));
+            weights_wait = false;
+        }
         if (str_is(STR("stale-shape"), findings.items[i].problem.id) == stale_shapes)
             TRY(treat(treatment, findings.items[i]));
     }
@@ -176,7 +216,7 @@ Status diagnose_and_repair(Call *call, Diagnosis diagnosis, FindingList *repaire
         FindingList findings;
         TRY(examine(call->document, call->job, &diagnosis, &findings));
         treatment.done = treatment.refused = (Map){.arena = call->scratch};
-        treatment.changed_nodes = (IdSet){.arena = call->scratch};
+        treatment.changed_nodes = treatment.changed_values = (IdSet){.arena = call->scratch};
         treatment.progressed = false;
         TRY(treat_all(&treatment, findings, false));
         if (!treatment.progressed)

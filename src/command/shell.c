@@ -55,6 +55,17 @@ static Status perform(Call *call)
     return call->scratch->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
+/* A caller that takes lines back does so by restoring an earlier, shorter `script`. */
+static void extend_script(Call *call, Str lines)
+{
+    call->lines.arena = call->scratch;
+    call->lines.size = call->script.size;
+    buffer_add_text(&call->lines, call->lines.size ? "\n" : "");
+    buffer_add(&call->lines, lines);
+    call->script = buffer_str(&call->lines);
+    call->has_script = true;
+}
+
 Status call_run_line(Call *call, Str line)
 {
     if (!call->edit)
@@ -76,11 +87,7 @@ Status call_run_line(Call *call, Str line)
         call->job->notices.count = notice_count;
         return status;
     }
-    call->script =
-        call->script.size
-            ? str_join(call->scratch, LIST_OF(StrList, Str, call->script, inner.script), "\n")
-            : inner.script;
-    call->has_script = true;
+    extend_script(call, inner.script);
     return STATUS_OK;
 }
 

@@ -119,6 +119,11 @@ Str exam_new_name(Exam *exam, const Node *node, const char *role)
     return name;
 }
 
+const Fact *exam_input_fact(const Exam *exam, const Node *node, size_t index)
+{
+    return facts_of(exam->facts, node_input(node, index));
+}
+
 static Status run_checks(Exam *exam)
 {
     ProblemList problems = {0};
@@ -134,6 +139,7 @@ static Status run_checks(Exam *exam)
     EACH_MODEL_NODE (node, exam->model) {
         if (!facts_never_runs(exam->facts, node->graph)) {
             examine_sizes(exam, node);
+            examine_ranks(exam, node);
             examine_numbers(exam, node);
         }
         if (exam->target.kind == TARGET_TENSORRT)
@@ -151,7 +157,8 @@ Status doctor_examine(Job *job, const Patient *patient, FindingList *findings)
                  .model = patient->model,
                  .facts = patient->facts,
                  .path = patient->path,
-                 .target = patient->target};
+                 .target = patient->target,
+                 .data_files.arena = &job->scratch};
     TRY(run_checks(&exam));
     *findings = (FindingList){0};
     for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++)

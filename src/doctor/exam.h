@@ -2,6 +2,7 @@
 #ifndef ONNXED_DOCTOR_EXAM_H
 #define ONNXED_DOCTOR_EXAM_H
 
+#include "base/map.h"
 #include "doctor/doctor.h"
 #include "graph/names.h"
 #include "graph/query.h"
@@ -15,6 +16,8 @@ typedef struct {
     const char *path;
     Target target;
     FindingList findings;
+    int64_t least_ir; /* 0 until exam_least_ir has worked it out. */
+    Map data_files;   /* The likeliest file for each lost one that was looked for. */
 } Exam;
 
 /* Each adds a finding, whose message is put after the name of its node or value. */
@@ -42,6 +45,7 @@ const char *exam_text_name(Exam *exam, Str name); /* As ONNX text spells it. */
 /* A free name for a value that is to feed `node`. */
 Str exam_new_name(Exam *exam, const Node *node, const char *role);
 
+const Fact *exam_input_fact(const Exam *exam, const Node *node, size_t index);
 /* The least IR version that goes with the opsets, functions and element types. */
 int64_t exam_least_ir(Exam *exam);
 
@@ -51,6 +55,7 @@ void examine_versions(Exam *exam);
 void examine_interface(Exam *exam);
 void examine_stored_sizes(Exam *exam, Graph *graph);
 void examine_sizes(Exam *exam, Node *node);
+void examine_ranks(Exam *exam, Node *node);
 void examine_numbers(Exam *exam, Node *node);
 void examine_doubles(Exam *exam);
 void examine_for_tensorrt(Exam *exam, Node *node);

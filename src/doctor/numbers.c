@@ -140,7 +140,8 @@ static void examine_batch_norm(Exam *exam, Node *node)
     enum { OPERANDS = 5 };
     bool training =
         node_opset(node) >= 14 ? node_int(node, "training_mode", 0) : node_output(node, 1) != NULL;
-    if (!training || !node_output(node, 0))
+    /* Once only its statistics are read, it normalizes nothing. */
+    if (!training || !node_output(node, 0) || !node_output(node, 0)->first_use)
         return;
     exam_report_node(
         exam, node, SEVERITY_WARNING, "training-mode",

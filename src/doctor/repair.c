@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Each search for a near name reads every value's. */
+/* Each search for a near name reads every value's, or every file's in a folder. */
 enum { SEARCHES_FOR_NAMES = 200 };
 
 static void repair_ir(Exam *exam, const Problem *problem)
@@ -125,11 +125,17 @@ static void repair_external_data(Exam *exam, const Problem *problem)
     if (!tensor || !exam->path)
         return;
     Str lost = str_copy(exam->arena, payload_location(tensor));
-    Str found = likeliest_data_file(exam, lost);
+    Str *found = map_get(&exam->data_files, lost);
+    if (!found && exam->data_files.count < SEARCHES_FOR_NAMES) {
+        found = NEW(exam->arena, Str);
+        if (!found || map_put(&exam->data_files, lost, found) != STATUS_OK)
+            return;
+        *found = likeliest_data_file(exam, lost);
+    }
     /* Nothing shows that the other file holds the same numbers. */
-    if (found.size)
+    if (found && found->size)
         exam_attempt(exam, REPAIR_MANUAL, "relink %s %s", exam_word(exam, lost),
-                     exam_word(exam, found));
+                     exam_word(exam, *found));
 }
 
 static const struct {

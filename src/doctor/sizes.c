@@ -1,4 +1,4 @@
-/* Pitfalls where a size that can vary meets one that tracing froze, or cannot be known. */
+/* Pitfalls where a size that can vary meets one that tracing froze. */
 #include "doctor/exam.h"
 
 #include "format/payload.h"
@@ -6,11 +6,6 @@
 #include <inttypes.h>
 
 enum { LARGEST_UNIFORM_SCAN = 1 << 20 };
-
-static const Fact *input_fact(Exam *exam, const Node *node, size_t index)
-{
-    return facts_of(exam->facts, node_input(node, index));
-}
 
 static bool is_symbolic(Dim dim)
 {
@@ -21,7 +16,7 @@ static bool is_symbolic(Dim dim)
  * sign is a stored result that still has the batch. */
 static void examine_open_reshape(Exam *exam, Node *node, IntList target)
 {
-    Str batch = dim_symbol_name(fact_dim(input_fact(exam, node, 0), 0));
+    Str batch = dim_symbol_name(fact_dim(exam_input_fact(exam, node, 0), 0));
     const Type *stored = node_output(node, 0) ? value_stored_type(node_output(node, 0)) : NULL;
     if (!batch.size || target.items[0] <= 0 || !stored || stored->rank < 1 ||
         !str_equal(stored->axes[0].symbol, batch))
@@ -46,7 +41,7 @@ static void examine_reshape(Exam *exam, Node *node)
 {
     IntList target;
     RequirementList needs = facts_requirements(exam->facts, node);
-    if (!fact_get_ints(exam->arena, input_fact(exam, node, 1), &target))
+    if (!fact_get_ints(exam->arena, exam_input_fact(exam, node, 1), &target))
         return;
     for (size_t i = 0; i < target.count; i++) {
         if (target.items[i] == -1) {
@@ -60,7 +55,7 @@ static void examine_reshape(Exam *exam, Node *node)
             continue;
         exam_report_node(exam, node, SEVERITY_WARNING, "frozen-reshape",
                          "it reshapes %s to a literal target, which works only while %s = %s",
-                         fact_text(exam->arena, input_fact(exam, node, 0)).data,
+                         fact_text(exam->arena, exam_input_fact(exam, node, 0)).data,
                          dim_text(exam->arena, need.a).data, dim_text(exam->arena, need.b).data);
         exam_attempt(exam, REPAIR_SAFE, "thaw %s", exam_node(exam, node));
         return;
@@ -82,10 +77,10 @@ static void write_length(Exam *exam, Buffer *text, const Node *node, const Value
 static void examine_top_k(Exam *exam, Node *node)
 {
     IntList k;
-    const Fact *data = input_fact(exam, node, 0);
+    const Fact *data = exam_input_fact(exam, node, 0);
     int64_t axis = node_int(node, "axis", -1);
     Dim length = fact_dim(data, axis);
-    if (!fact_get_ints(exam->arena, input_fact(exam, node, 1), &k) || k.count != 1 ||
+    if (!fact_get_ints(exam->arena, exam_input_fact(exam, node, 1), &k) || k.count != 1 ||
         k.items[0] < 2 || !is_symbolic(length) ||
         dim_at_most(dim_of(k.items[0]), length) == TRUTH_YES)
         return;
@@ -148,8 +143,8 @@ static void offer_slice(Exam *exam, Node *node, size_t fixed, const Value *other
 
 static bool examine_operands(Exam *exam, Node *node, size_t fixed, size_t varying)
 {
-    const Fact *constant = input_fact(exam, node, fixed);
-    const Fact *other = input_fact(exam, node, varying);
+    const Fact *constant = exam_input_fact(exam, node, fixed);
+    const Fact *other = exam_input_fact(exam, node, varying);
     bool joins = node_is(node, "Concat");
     int64_t joined = node_int(node, "axis", 0);
     for (int axis = -1; fact_is_static(constant) && -axis <= constant->rank && -axis <= other->rank;
@@ -184,120 +179,12 @@ static void examine_broadcast(Exam *exam, Node *node)
                 return;
 }
 
-static Severity tensorrt_severity(const Exam *exam)
-{
-    return exam->target.kind == TARGET_TENSORRT ? SEVERITY_ERROR : SEVERITY_WARNING;
-}
-
-static void examine_squeeze(Exam *exam, Node *node)
-{
-    const Fact *data = input_fact(exam, node, 0);
-    if (node_input(node, 1) || node_attribute(node, "axes") || data->rank < 0 ||
-        fact_is_static(data))
-        return;
-    Buffer axes = {.arena = exam->arena};
-    size_t count = 0;
-    for (int i = 0; i < data->rank; i++)
-        if (dim_is(data->dims[i], 1))
-            buffer_format(&axes, "%s%d", count++ ? "," : "", i);
-    exam_report_node(exam, node, tensorrt_severity(exam), "squeeze-without-axes",
-                     "it names no axes and its input is %s, so it also drops any free axis that "
-                     "happens to be 1",
-                     fact_text(exam->arena, data).data);
-    /* Where the file states the result's rank, it rules out the sizes at which the repair shows. */
-    const Type *stored = node_output(node, 0) ? value_stored_type(node_output(node, 0)) : NULL;
-    RepairKind kind =
-        stored && stored->rank == data->rank - (int)count ? REPAIR_SAFE : REPAIR_ON_REQUEST;
-    if (!count) {
-        exam_attempt(exam, REPAIR_MANUAL, "delete %s", exam_node(exam, node));
-    } else if (node_opset(node) < 13) {
-        exam_offer(exam, kind, "attr %s axes=%s", exam_node(exam, node), buffer_str(&axes).data);
-    } else {
-        Str name = exam_new_name(exam, node, "axes");
-        Str text = str_format(exam->arena, "%s = Constant <value = int64[%zu] {%s}> ()",
-                              exam_text_name(exam, name), count, buffer_str(&axes).data);
-        exam_offer_input(exam, kind, node, 1, text, name);
-    }
-}
-
-/* For a condition of the form SYMBOL == N, as squeeze(dim) exports, gives "SYMBOL=N". */
-static Str deciding_binding(Exam *exam, const Node *node)
-{
-    const Node *test = node_input(node, 0) ? node_input(node, 0)->producer : NULL;
-    if (node_is(test, "Cast") && node_input(test, 0))
-        test = node_input(test, 0)->producer;
-    for (size_t side = 0; node_is(test, "Equal") && side < 2; side++) {
-        const Fact *size = input_fact(exam, test, side);
-        IntList wanted;
-        if (size->elements && size->count == 1 && dim_symbol_name(size->elements[0].dim).size &&
-            fact_get_ints(exam->arena, input_fact(exam, test, !side), &wanted) && wanted.count == 1)
-            return str_format(exam->arena, "%.*s=%" PRId64,
-                              STR_ARG(dim_symbol_name(size->elements[0].dim)), wanted.items[0]);
-    }
-    return STR("");
-}
-
-static int output_rank(Exam *exam, const Graph *graph, size_t index)
-{
-    const Value *value = graph->outputs.items[index].use.value;
-    int rank = facts_of(exam->facts, value)->rank;
-    const Type *stored = graph->outputs.items[index].declaration->type;
-    return rank < 0 && stored && stored->kind == TYPE_TENSOR ? stored->rank : rank;
-}
-
-static void examine_if(Exam *exam, Node *node)
-{
-    const Graph *one = node_subgraph(node, 0);
-    const Graph *other = node_subgraph(node, 1);
-    for (size_t i = 0; other && i < one->outputs.count && i < other->outputs.count; i++) {
-        int a = output_rank(exam, one, i);
-        int b = output_rank(exam, other, i);
-        if (a == b || a < 0 || b < 0)
-            continue;
-        exam_report_node(exam, node, tensorrt_severity(exam), "branch-rank",
-                         "output %zu has rank %d in one branch and %d in the other", i, a, b);
-        IntList condition;
-        Str binding = deciding_binding(exam, node);
-        if (fact_get_ints(exam->arena, input_fact(exam, node, 0), &condition))
-            exam_offer(exam, REPAIR_ON_REQUEST, "simplify");
-        else if (binding.size)
-            exam_offer(exam, REPAIR_ON_REQUEST, "dim %s\nsimplify", exam_word(exam, binding));
-        return;
-    }
-}
-
-/* Sizes that depend on the data are no fault; those behind an operator without a rule are. */
-static void examine_knowledge(Exam *exam, Node *node)
-{
-    for (size_t i = 0; i < node->outputs.count; i++) {
-        const Value *output = node_output(node, i);
-        Cause cause = fact_cause(facts_of(exam->facts, output));
-        if (!output || cause.node != node->id || !output->first_use ||
-            (cause.kind != CAUSE_OPERATOR && cause.kind != CAUSE_LIMIT))
-            continue;
-        exam_report_node(exam, node, SEVERITY_NOTE, "unknown-shape",
-                         "shape inference stops here, so '%.*s' is just %s; declare it with "
-                         "`signature` or `type`",
-                         STR_ARG(output->name),
-                         fact_text(exam->arena, facts_of(exam->facts, output)).data);
-        exam_attempt(exam, REPAIR_ON_REQUEST, "lower %s", exam_node(exam, node));
-        if (node->graph == exam->model->main)
-            exam_offer(exam, REPAIR_MANUAL, "probe %s --apply", exam_word(exam, output->name));
-        return;
-    }
-}
-
 void examine_sizes(Exam *exam, Node *node)
 {
     if (node_is(node, "Reshape"))
         examine_reshape(exam, node);
     else if (node_is(node, "TopK"))
         examine_top_k(exam, node);
-    else if (node_is(node, "Squeeze"))
-        examine_squeeze(exam, node);
-    else if (node_is(node, "If"))
-        examine_if(exam, node);
     else
         examine_broadcast(exam, node);
-    examine_knowledge(exam, node);
 }

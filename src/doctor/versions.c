@@ -39,6 +39,8 @@ static void examine_opset(Exam *exam, Str domain, int64_t newest)
 
 int64_t exam_least_ir(Exam *exam)
 {
+    if (exam->least_ir)
+        return exam->least_ir;
     int64_t needed = exam->model->functions.count ? 8 : 3;
     ImportList imports = exam->model->main->imports;
     for (size_t i = 0; i < imports.count; i++) {
@@ -50,7 +52,7 @@ int64_t exam_least_ir(Exam *exam)
         least = value->initializer && !value->input && least < 4 ? 4 : least;
         needed = least > needed ? least : needed;
     }
-    return needed;
+    return exam->least_ir = needed;
 }
 
 void examine_versions(Exam *exam)

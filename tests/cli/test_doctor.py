@@ -1,6 +1,7 @@
 """Each pitfall end to end: the real symptom, the finding, the explanation and the repair."""
 
 import json
+import resource
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -332,3 +333,36 @@ def test_every_pitfall_has_its_texts():
 )  # fmt: skip
 def test_messages_of_other_programs(message, pitfall_id):
     assert explain(message)["id"] == pitfall_id
+
+
+def test_a_batch_norm_whose_statistics_are_read_is_repaired_once(tmp_path):
+    path = write_model(
+        tmp_path,
+        """g (float[8,1] x) => (float[8,1] z, float[1] mean) <float[1] one = {1}> {
+        y, mean, variance = BatchNormalization<training_mode = 1>(x, one, one, one, one)
+        z = Relu(y) }""",
+    )
+    reply = ask(path, "doctor --fix --only training-mode")
+    assert len(reply["repairs"]) == 1 and not reply["findings"]
+
+
+def test_many_inputs_of_one_node_are_all_repaired(tmp_path):
+    names = [f"x{i}" for i in range(50)]
+    inputs = ", ".join(f"float[-1] {name}" for name in names)
+    path = write_model(tmp_path, f"g ({inputs}) => (float[?] y) {{ y = Sum({', '.join(names)}) }}")
+    assert not ask(path, "doctor --fix --only negative-dim")["findings"]
+
+
+@pytest.mark.unsanitized
+def test_thousands_of_repairs_take_little_memory(tmp_path):
+    count = 4000
+    inputs = ", ".join(f"float[1] w{i} = {{1}}" for i in range(count))
+    nodes = " ".join(
+        f"[a_squeeze_with_a_long_name_{i}] s{i} = Squeeze(x) v{i + 1} = Sum(v{i}, w{i}, s{i})"
+        for i in range(count)
+    )
+    text = f"g (float[N,1] x, float[N] v0, {inputs}) => (float[N] v{count}) {{ {nodes} }}"
+    fix = "doctor --fix --only initializer-as-input squeeze-without-axes"
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 28, 1 << 28))}
+    reply = ask(write_model(tmp_path, header(11) + text), fix, **capped)
+    assert len(reply["repairs"]) == 2 * count and not reply["findings"]
