@@ -189,7 +189,7 @@ static const Command commands[] = {
         .kind = COMMAND_EDITS,
         .summary = "Convert the floating-point types, or narrow int64",
         .details =
-            "An operand keeps its type where its operator takes no other, as do quantisation "
+            "An operand keeps its type where its operator takes no other, as do quantization "
             "nodes and those between them, custom operators and the arithmetic on sizes that "
             "leads to such operands. Casts join the two kinds, and the reply lists what was kept. "
             "Constants beyond the range of a floating-point type are clamped, with a notice. A "

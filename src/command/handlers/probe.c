@@ -53,7 +53,7 @@ static const Command commands[] = {
      "It works in a model that the runtime cannot load whole. Without VALUE it reports all that "
      "can run in the main graph, and names what stops the rest. A value inside an If is seen when "
      "its branch is taken, or generated booleans can make it so. Stored shapes and the runtime's "
-     "optimisations play no part.\n\n"
+     "optimizations play no part.\n\n"
      "--apply declares what inference does not know, through `type` commands, which is what the "
      "history keeps. It runs a second time with other sizes and numbers: a size that follows a "
      "symbol of the inputs becomes that symbol, and one that changes in another way stays open. So "

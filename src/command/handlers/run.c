@@ -84,7 +84,7 @@ static void render_run(Page *page, const Record *reply)
 
 static const Command commands[] = {
     {"run", COMMAND_INSPECTS, "Run the model as edited in ONNX Runtime",
-     "The runtime works in a process of its own, with its optimisations on and its telemetry off. "
+     "The runtime works in a process of its own, with its optimizations on and its telemetry off. "
      "It is the library that ONNXED_ORT names, or else the one in the active Python environment or "
      "on the system: `pip install onnxruntime` provides one.\n\n"
      "Inputs that are not given are generated. Sizes are small, equal for equal symbols, and "

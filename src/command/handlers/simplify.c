@@ -34,7 +34,7 @@ static const Command commands[] = {
                    "duplicates and dead nodes, and fuses chains into standard operators of the "
                    "model's opset. The interface and the numbers stay, at every size at which the "
                    "model ran; fix sizes with `dim` first to simplify further. It leaves custom, "
-                   "random and quantisation nodes alone, trusts no shape that is merely stored in "
+                   "random and quantization nodes alone, trusts no shape that is merely stored in "
                    "the file, and skips a fold whose result would inflate the file. Fusions can "
                    "change the last digit, so none is made before the sine of a running sum, which "
                    "would amplify that.",
