@@ -265,6 +265,25 @@ static Status note_differences(Arena *arena, const Call *one, const Call *other,
     return STATUS_OK;
 }
 
+static bool same_type(const Fact *a, const Fact *b)
+{
+    return a->kind == b->kind && a->elem == b->elem && (!a->inner || same_type(a->inner, b->inner));
+}
+
+/* Unlike branches, calls need not agree on an input's type, or on whether they give it at all. */
+static const Fact *join_arguments(Arena *arena, const Value *formal, const Fact *a, const Fact *b)
+{
+    Fact joined = *fact_join(arena, a, b);
+    if (a->kind == TYPE_TENSOR && b->kind == TYPE_TENSOR)
+        joined.elem = a->elem == b->elem ? a->elem : ELEM_UNDEFINED;
+    else if (!same_type(a, b))
+        joined = *fact_nothing();
+    bool omitted_once = (a->cause.kind == CAUSE_OMITTED) != (b->cause.kind == CAUSE_OMITTED);
+    if (omitted_once || (!joined.cause.kind && !fact_is_typed(&joined)))
+        joined.cause = (Cause){CAUSE_INPUT, 0, formal->id};
+    return fact_copy(arena, joined);
+}
+
 static Status join_call(Facts *facts, Arena *arena, const Node *node, Joined *joined)
 {
     Call call;
@@ -278,7 +297,8 @@ static Status join_call(Facts *facts, Arena *arena, const Node *node, Joined *jo
         *all = call;
     joined->is_called = true;
     for (size_t i = 0; i < call.inputs.count; i++)
-        all->inputs.items[i] = fact_join(arena, all->inputs.items[i], call.inputs.items[i]);
+        all->inputs.items[i] = join_arguments(arena, call.function->body->inputs.items[i],
+                                              all->inputs.items[i], call.inputs.items[i]);
     for (size_t i = 0; i < call.varying.count; i++)
         if (!is_listed(all->varying, call.varying.items[i]))
             TRY(PUSH(arena, &all->varying, call.varying.items[i]));
