@@ -154,14 +154,6 @@ size_t value_output_index(const Value *value)
     return index;
 }
 
-size_t value_use_count(const Value *value)
-{
-    size_t count = 0;
-    EACH_USE (use, value)
-        count++;
-    return count;
-}
-
 Node *value_sole_user(const Value *value)
 {
     const Use *use = value->first_use;

@@ -74,7 +74,6 @@ Node *use_reader(const Use *use);
 bool value_is_defined(const Value *value);
 Output *value_output(const Value *value);      /* Where its own graph returns it, or NULL. */
 size_t value_output_index(const Value *value); /* Its place among its producer's outputs. */
-size_t value_use_count(const Value *value);
 /* The only use, if there is just one and it is a node's input in the same graph. */
 Node *value_sole_user(const Value *value);
 /* Its stored type: as an input, else as an output, else from value_info. NULL if none. */

@@ -252,14 +252,3 @@ Status fold_node(Edit *edit, Node *node, bool may_grow, bool *folded)
     arena_free(&folding.arena);
     return status;
 }
-
-Status fold_nodes(Edit *edit, NodeList nodes)
-{
-    TRY(facts_update(edit->facts, edit->job));
-    for (size_t i = 0; i < nodes.count; i++) {
-        bool folded = false;
-        if (nodes.items[i]->graph)
-            TRY(fold_node(edit, nodes.items[i], true, &folded));
-    }
-    return facts_update(edit->facts, edit->job);
-}

@@ -4,12 +4,6 @@
 
 #include "graph/change.h"
 
-/* Folds those of `nodes`, in the order given, whose inputs are constants or whose results follow
- * from proven shapes, whatever their size. The outputs stay the same values; constants that nothing
- * reads any more are removed. A node that cannot be computed stays, and a folded one has a NULL
- * `graph`. Needs `edit->facts`, and updates them. */
-MUST_CHECK Status fold_nodes(Edit *edit, NodeList nodes);
-
 /* Whether a rewrite may take the node at its word: it is an operator of the default domain with an
  * output, its attributes are its own, and its operands agree. A stale stored type is no obstacle.
  */

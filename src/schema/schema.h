@@ -53,8 +53,6 @@ typedef struct {
  * This is a binary search: a loop over many nodes uses a SchemaCache. */
 const Schema *schema_find(Str domain, Str op, int64_t opset);
 const Schema *node_schema(const Node *node);
-/* The same, but NULL unless the standard has the operator at that opset and still allows it. */
-const Schema *schema_find_standard(Str domain, Str op, int64_t opset);
 bool schema_is_standard(const Schema *schema); /* Takes NULL. */
 
 SchemaArray schema_versions(Str domain, Str op);

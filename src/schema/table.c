@@ -110,12 +110,6 @@ bool schema_is_standard(const Schema *schema)
     return schema && !(schema->flags & (SCHEMA_DEPRECATED | SCHEMA_RUNTIME_ONLY));
 }
 
-const Schema *schema_find_standard(Str domain, Str op, int64_t opset)
-{
-    const Schema *schema = schema_find(domain, op, opset);
-    return schema_is_standard(schema) ? schema : NULL;
-}
-
 const Schema *schema_cached(SchemaCache *cache, const Operator *kind, int64_t opset)
 {
     uint64_t mixed = ((uint64_t)(uintptr_t)kind + (uint64_t)opset) * UINT64_C(0x9e3779b97f4a7c15);

@@ -83,21 +83,6 @@ bool rule_input_dims(Rule *rule, size_t input, DimList *values)
     return dims != NULL;
 }
 
-bool rule_input_ints(Rule *rule, size_t input, IntList *values)
-{
-    DimList dims;
-    *values = (IntList){0};
-    int64_t *ints =
-        rule_input_dims(rule, input, &dims) ? NEW_ARRAY(rule->arena, int64_t, dims.count) : NULL;
-    if (!ints)
-        return false;
-    for (size_t i = 0; i < dims.count; i++)
-        if (!dim_get(dims.items[i], &ints[i]))
-            return false;
-    *values = (IntList){ints, dims.count};
-    return true;
-}
-
 Element rule_input_scalar(Rule *rule, size_t input)
 {
     const Fact *fact = rule_input(rule, input);

@@ -46,8 +46,6 @@ bool rule_rank_in(Rule *rule, size_t input, int low, int high);
 /* An input's elements as integers, some perhaps unknown. False if not even their number is known,
  * or it is omitted. Constants of up to RULE_MAX_CONSTANT elements are read on demand. */
 bool rule_input_dims(Rule *rule, size_t input, DimList *values);
-/* The same, but true only if every element is a constant. */
-bool rule_input_ints(Rule *rule, size_t input, IntList *values);
 /* The same for any numeric type, as `count` Elements; NULL for false. */
 const Element *rule_input_elements(Rule *rule, size_t input, size_t *count);
 /* The only element of an input, or an unknown. */

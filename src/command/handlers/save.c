@@ -47,7 +47,8 @@ static const Command commands[] = {
             "in .onnxtxt gets ONNX text.\n\n"
             "Weights keep their placement. External ones go to PATH.data, and a model that "
             "would reach 2 GiB goes external with a notice. The opened model's data file is "
-            "replaced only when PATH is that model.",
+            "replaced only when PATH is that model. A copy made with cp shares that file and would "
+            "break then, so make a backup with `save` under another name.",
         .example = "save out.onnx",
         .params = PARAMS(
             {"PATH", PARAM_PATH, ARITY_OPTIONAL, .help = "by default, the file that was opened"},

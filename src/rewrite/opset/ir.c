@@ -110,7 +110,7 @@ static Status require_graph(Edit *edit, int64_t version, const Graph *graph)
         TRY(require(edit, version, ir_for_function(graph->function), "function",
                     graph->function->kind.op, "; use `inline` or `prune` first"));
     if (graph->annotations.count > 0)
-        TRY(require(edit, version, IR_WITH_ANNOTATIONS, "the quantisation annotation in graph",
+        TRY(require(edit, version, IR_WITH_ANNOTATIONS, "the quantization annotation in graph",
                     graph->name, ""));
     EACH_VALUE (value, graph)
         TRY(require(edit, version, ir_for_value(value), "the type of value", value->name, ""));

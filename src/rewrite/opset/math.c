@@ -253,7 +253,7 @@ static void quantized_type_down(Conversion *c)
     if (convert_input(c, 2) || elem == ELEM_UNDEFINED || elem == ELEM_UINT8)
         return;
     if (elem != ELEM_INT8)
-        convert_refuse(c, "quantising to %s without a zero point needs opset 21", elem_name(elem));
+        convert_refuse(c, "quantizing to %s without a zero point needs opset 21", elem_name(elem));
     Value *scale = convert_input(c, 1);
     if (convert_firm_fact(c, 1)->rank == 0)
         convert_set_input(c, 2, build_scalar(&c->b, ELEM_INT8, 0));
