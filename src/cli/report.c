@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static void put_line(FILE *stream, Str line)
 {
@@ -43,7 +44,8 @@ static void put_page(Job *job, const Outcome *outcome)
     outcome_render(outcome, &page);
     for (size_t i = 0; i < page.lines.count && !job->scratch.failed; i++)
         put_line(stdout, page.lines.items[i].text);
-    if (!page.lines.count && outcome->summary.size)
+    /* A log should hold what needs attention, so only a person gets each step confirmed. */
+    if (!page.lines.count && outcome->summary.size && isatty(STDERR_FILENO))
         put_escaped("", STR(""), outcome->summary);
 }
 

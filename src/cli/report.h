@@ -8,8 +8,8 @@
 void report_message(Str place, Str message);
 void report_failure(const Job *job, Status status);
 
-/* The answer goes to standard output; the summary, notices and any error to standard error. False
- * if the answer could not be written whole. */
+/* The answer goes to standard output; notices, any error and, on a terminal, the summary to
+ * standard error. False if the answer could not be written whole. */
 bool report_outcome(Job *job, const Outcome *outcome, Str place, bool json);
 
 #endif

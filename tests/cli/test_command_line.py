@@ -169,6 +169,11 @@ def test_without_a_terminal_it_prints_info():
     assert call("--version").stdout.startswith("onnxed ") and "--json" in call("--help").stdout
 
 
+def test_a_run_without_remarks_is_silent(tmp_path):
+    done = call("--demo", "-c", "cut --to features", "-o", tmp_path / "out.onnx")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
 def test_read_only(tmp_path):
     path = shutil.copy(MODELS / "inverse2.onnx", tmp_path)
     for command in ("prune", "save", "doctor --fix"):

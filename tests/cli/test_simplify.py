@@ -135,6 +135,6 @@ def test_undo_restores_the_bytes(tmp_path):
         "g (float[N,2] x) => (float[N,2] y) { k = Constant<value_float = 1.0>() s = Shape(x)"
         " r = Reshape(x, s) m = Mul(r, k) y = Relu(m) }",
     )
-    done = call(source, "-c", "simplify", "-c", "undo", "-o", tmp_path / "out.onnx")
-    assert "5 nodes to 1" in done.stderr
+    done = call(source, "--json", "-c", "simplify", "-c", "undo", "-o", tmp_path / "out.onnx")
+    assert "5 nodes to 1" in done.stdout
     assert (tmp_path / "out.onnx").read_bytes() == source.read_bytes()
