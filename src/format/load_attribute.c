@@ -37,8 +37,10 @@ static Status find_type(AttributeReader *reader, Span span)
             stated = true;
             reader->attribute.type =
                 field.value < ATTR_TYPE_COUNT ? (AttrType)field.value : ATTR_UNDEFINED;
-        } else if (!implied) {
-            implied = type_that_uses(field.tag);
+        } else if (!stated) {
+            /* Of several values the lowest type wins, since saving may reorder the fields. */
+            AttrType type = type_that_uses(field.tag);
+            implied = type && (!implied || type < implied) ? type : implied;
         }
     }
     if (!stated) {
