@@ -152,3 +152,10 @@ void message_set_number(Message *message, uint32_t tag, int64_t number)
     if (number || message_is_unusual(message, tag))
         message_add_number(message, tag, (uint64_t)number);
 }
+
+Image image_of_file(Arena *arena, Source *source)
+{
+    Image image = {.bytes.arena = arena};
+    image_add_extent(&image, (Extent){.source = source, .size = source->size});
+    return image;
+}

@@ -21,6 +21,7 @@ typedef struct {
 
 uint64_t image_size(const Image *image);
 void image_add_extent(Image *image, Extent extent);
+Image image_of_file(Arena *arena, Source *source); /* The whole of it, unchanged. */
 /* As raw_data. The tensor must have no payload_problem(). */
 void image_add_elements(Image *image, const Tensor *tensor);
 bool image_equal(const Image *a, const Image *b);
