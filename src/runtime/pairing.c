@@ -67,3 +67,62 @@ bool pairing_is_reversed(const Pairing *pairing)
             return false;
     return true;
 }
+
+static bool is_only_returned(const Value *value)
+{
+    EACH_USE (use, value)
+        if (use->node)
+            return false;
+    return true;
+}
+
+bool pairing_is_cut(const Pairing *pairing)
+{
+    const Graph *main = pairing->model->main;
+    for (size_t i = 0; i < main->inputs.count; i++) {
+        const Value *theirs = pairing_find(pairing, main->inputs.items[i]);
+        if (theirs && theirs->producer)
+            return true;
+    }
+    for (size_t i = 0; i < main->outputs.count; i++) {
+        const Value *ours = main->outputs.items[i].use.value;
+        const Value *theirs = ours && is_only_returned(ours) ? pairing_find(pairing, ours) : NULL;
+        if (theirs && !value_output(theirs))
+            return true;
+    }
+    return false;
+}
+
+Status outputs_not_among(const Model *model, const IdSet *ids, ValueList *outputs)
+{
+    for (size_t i = 0; i < model->main->outputs.count; i++) {
+        Value *value = model->main->outputs.items[i].use.value;
+        if (value && !id_set_has(ids, value->id))
+            TRY(PUSH(ids->arena, outputs, value));
+    }
+    return STATUS_OK;
+}
+
+Status pairing_list_unpaired(Arena *arena, const Pairing *pairing, ValueList *unpaired)
+{
+    const Graph *main = pairing->model->main;
+    IdSet ours = {.arena = arena}, theirs = {.arena = arena};
+    for (size_t i = 0; i < main->outputs.count; i++) {
+        const Value *value = main->outputs.items[i].use.value;
+        const Value *counterpart = value ? pairing_find(pairing, value) : NULL;
+        if (counterpart) {
+            TRY(id_set_add(&ours, value->id));
+            TRY(id_set_add(&theirs, counterpart->id));
+        }
+    }
+    *unpaired = (ValueList){0};
+    TRY(outputs_not_among(pairing->model, &ours, unpaired));
+    return outputs_not_among(pairing->reference, &theirs, unpaired);
+}
+
+bool pairing_was_output(const Model *original, const Value *value, bool shares_ids)
+{
+    const Value *namesake = defined_as(original, value->name);
+    const Value *same = shares_ids ? model_value(original, value->id) : NULL;
+    return (namesake && value_output(namesake)) || (same && value_output(same));
+}

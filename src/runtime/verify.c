@@ -49,6 +49,15 @@ static bool computes_in_halves(const Feeder *feeder)
     return false;
 }
 
+static Status list_other_outputs(Arena *arena, const Model *model, ValueList values,
+                                 ValueList *others)
+{
+    IdSet given = {.arena = arena};
+    for (size_t i = 0; i < values.count; i++)
+        TRY(id_set_add(&given, values.items[i]->id));
+    return outputs_not_among(model, &given, others);
+}
+
 Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, ValueList values,
                              ArrayList expected, Tolerance tolerance, Verdict *verdict)
 {
@@ -64,7 +73,7 @@ Status verify_against_arrays(Feeder *feeder, const RuntimeOptions *options, Valu
         Contents array = contents_of(expected.items[i].tensor);
         TRY(judge(feeder->job, values.items[i], &result.outputs[i], &array, tolerance, verdict));
     }
-    return STATUS_OK;
+    return list_other_outputs(&feeder->job->scratch, feeder->model, values, &verdict->uncompared);
 }
 
 /* The computed values that lead to a differing output and have a counterpart, in graph order. */
@@ -178,13 +187,9 @@ static Status list_paired_outputs(PairedRun *pair, ValueList *paired)
     Job *job = pair->job;
     ValueList outputs;
     TRY(trial_outputs(&job->scratch, pair->our_side.model, &outputs));
-    for (size_t i = 0; i < outputs.count; i++) {
+    for (size_t i = 0; i < outputs.count; i++)
         if (pairing_find(&pair->pairing, outputs.items[i]))
             TRY(PUSH(&job->scratch, paired, outputs.items[i]));
-        else
-            job_notice(job, "output '%.*s' is not in %s, so it is not compared",
-                       STR_ARG(outputs.items[i]->name), pair->their_side.name);
-    }
     if (paired->count)
         return STATUS_OK;
     return FAIL(job, STATUS_REFUSED,
@@ -192,21 +197,54 @@ static Status list_paired_outputs(PairedRun *pair, ValueList *paired)
                 pair->our_side.name, pair->their_side.name);
 }
 
-static Status report_missing_outputs(const PairedRun *pair, ValueList paired)
+static Status compare_numbers(PairedRun *pair, ValueList outputs, Tolerance tolerance,
+                              Verdict *verdict)
+{
+    TRY(compare_somehow(pair, outputs, tolerance, verdict));
+    paired_run_report_layouts(pair, outputs);
+    if (verdict->first.value || !(pair->ours.switches.count || pair->theirs.switches.count))
+        return STATUS_OK;
+
+    /* A branch that has not run has not been verified. */
+    Fault fault;
+    pair->staging.switches_on = true;
+    Status status = compare_outputs(pair, outputs, tolerance, verdict, &fault);
+    if (fault.kind == FAULT_NONE)
+        return status;
+    job_notice(pair->job, "compared with the boolean inputs false only, since with true %s",
+               pair->job->message);
+    return STATUS_OK;
+}
+
+/* An output on one side only is a difference, unless a cut or an edit explains it. */
+static Status judge_unpaired(const PairedRun *pair, const Model *edited, const Model *original,
+                             Verdict *verdict)
 {
     Job *job = pair->job;
-    IdSet compared = {.arena = &job->scratch};
-    for (size_t i = 0; i < paired.count; i++)
-        TRY(id_set_add(&compared, pairing_find(&pair->pairing, paired.items[i])->id));
-    ValueList outputs;
-    StrList names = {0};
-    TRY(trial_outputs(&job->scratch, pair->their_side.model, &outputs));
-    for (size_t i = 0; i < outputs.count; i++)
-        if (!id_set_has(&compared, outputs.items[i]->id))
-            TRY(PUSH(&job->scratch, &names, outputs.items[i]->name));
-    if (names.count)
-        job_notice(job, "only %s returns '%.*s', which is not compared", pair->their_side.name,
-                   STR_ARG(str_join(&job->scratch, names, "', '")));
+    ValueList unpaired;
+    TRY(pairing_list_unpaired(&job->scratch, &pair->pairing, &unpaired));
+    bool is_cut = pairing_is_cut(&pair->pairing);
+    for (size_t i = 0; i < unpaired.count; i++) {
+        Value *value = unpaired.items[i];
+        const Model *owner = value->graph->model;
+        bool is_theirs = owner == pair->their_side.model;
+        const char *side = is_theirs ? pair->their_side.name : pair->our_side.name;
+        bool was_output = pairing_was_output(original, value, owner == edited);
+        if ((is_theirs && is_cut) || (owner == edited ? !was_output : was_output)) {
+            job_notice(job, "only %s returns '%.*s', which is not compared", side,
+                       STR_ARG(value->name));
+            TRY(PUSH(&job->scratch, &verdict->uncompared, value));
+            continue;
+        }
+        Str reason = str_format(&job->scratch,
+                                "only %s returns it; to compare the rest, open that model and "
+                                "use `output remove`",
+                                side);
+        Comparison missing = {value, {.reason = reason, .max_abs_error = INFINITY}};
+        verdict->first = verdict->first.value ? verdict->first : missing;
+        verdict->max_abs_error = INFINITY;
+        TRY(PUSH(&job->scratch, &verdict->compared, missing));
+    }
     return STATUS_OK;
 }
 
@@ -219,19 +257,6 @@ Status verify_against_model(Job *job, Side model, const Model *original, Side re
         pair = (PairedRun){job, options, reference, model, {reference.model, NULL, model.model}};
     ValueList outputs = {0};
     TRY(list_paired_outputs(&pair, &outputs));
-    TRY(compare_somehow(&pair, outputs, tolerance, verdict));
-    TRY(report_missing_outputs(&pair, outputs));
-    paired_run_report_layouts(&pair, outputs);
-    if (verdict->first.value || !(pair.ours.switches.count || pair.theirs.switches.count))
-        return STATUS_OK;
-
-    /* A branch that has not run has not been verified. */
-    Fault fault;
-    pair.staging.switches_on = true;
-    Status status = compare_outputs(&pair, outputs, tolerance, verdict, &fault);
-    if (fault.kind == FAULT_NONE)
-        return status;
-    job_notice(job, "compared with the boolean inputs false only, since with true %s",
-               job->message);
-    return STATUS_OK;
+    TRY(compare_numbers(&pair, outputs, tolerance, verdict));
+    return judge_unpaired(&pair, model.model, original, verdict);
 }

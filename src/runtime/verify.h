@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     LIST(Comparison) compared;
     double max_abs_error; /* Over those. */
+    ValueList uncompared; /* The outputs that the user left without a counterpart. */
     /* The earliest value that differs and leads to one of them that does; NULL if they agree. */
     Comparison first;
 } Verdict;

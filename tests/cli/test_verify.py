@@ -176,8 +176,51 @@ def test_empty_results_are_pointed_out(tmp_path):
     assert "empty" in ask(write_model(tmp_path, CHAIN), "verify --dim N=0")["notices"][0]
 
 
-def test_a_missing_output_and_another_element_type_are_pointed_out(tmp_path):
+def test_another_element_type_is_pointed_out(tmp_path):
     path = write_model(tmp_path, CHAIN)
-    write_model(tmp_path, CHAIN.replace("4] y)", "4] y, float[N,4] d)"), "more.onnx")
-    assert "returns 'd'" in ask(path, "verify more.onnx", cwd=tmp_path)["notices"][0]
     assert "double instead of float" in ask(path, "cast y double", "verify")["notices"][0]
+
+
+FORK = "g (float[4] x) => (float[4] y, float[4] z) { a = Relu(x)  y = Neg(a)  z = Exp(a) }"
+
+
+@pytest.mark.parametrize("edits", [[], ["output add a"], ["rename value y out"]])
+@pytest.mark.parametrize("names", [("fork", "half"), ("half", "fork")])
+def test_an_output_on_one_side_only_is_a_difference(tmp_path, names, edits):
+    write_model(tmp_path, FORK, "fork.onnx")
+    write_model(tmp_path, "g (float[4] x) => (float[4] y) { a = Relu(x) y = Neg(a) }", "half.onnx")
+    commands = [*edits, f"verify {names[1]}.onnx"]
+    reply = ask(f"{names[0]}.onnx", *commands, status=(1,), cwd=tmp_path)
+    assert (reply["equal"], reply["first_difference"]) == (False, "z")
+    assert "only" in reply["reason"] and reply["outputs"][0]["equal"]
+
+
+@pytest.mark.parametrize("other", ["", "in.onnx"])
+@pytest.mark.parametrize(
+    ("edits", "uncompared"),
+    [
+        (["sort"], []),
+        (["output remove z"], ["z"]),
+        (["cut --to y"], ["z"]),
+        (["cut --to a"], ["y", "z"]),
+        (["add 'n = Sin(a)'", "output add n"], ["n"]),
+    ],
+)
+def test_an_output_that_an_edit_explains_is_listed(tmp_path, edits, uncompared, other):
+    reply = ask(write_model(tmp_path, FORK), *edits, f"verify {other}", cwd=tmp_path)
+    assert (reply["equal"], reply["uncompared"]) == (True, uncompared)
+    assert len(reply.get("notices", [])) == len(uncompared)
+
+
+@pytest.mark.parametrize("cut", ["cut --to a", "cut --from a --to y"])
+def test_a_saved_cut_explains_the_outputs_that_it_lacks(tmp_path, cut):
+    whole, part = write_model(tmp_path, FORK), tmp_path / "part.onnx"
+    ask(whole, cut, f"save {part}")
+    for reply in ask(whole, f"verify {part}"), ask(part, f"verify {whole}"):
+        assert reply["equal"] and "z" in reply["uncompared"]
+
+
+def test_outputs_without_an_array_are_listed(tmp_path):
+    np.save(tmp_path / "zeros.npy", np.zeros(4, np.float32))
+    command = "verify --input x=zeros.npy --expect y=zeros.npy"
+    assert ask(write_model(tmp_path, FORK), command, cwd=tmp_path)["uncompared"] == ["z"]

@@ -30,6 +30,9 @@ static void describe_verdict(Call *call, const Verdict *verdict)
         record_add_number(record, "max_abs_error", comparison->difference.max_abs_error);
         record_add_optional(record, "reason", comparison->difference.reason);
     }
+    list = record_add_list(reply, "uncompared");
+    for (size_t i = 0; i < verdict->uncompared.count; i++)
+        record_add_text(list, NULL, str_copy(call->scratch, verdict->uncompared.items[i]->name));
     call->found = call->stops = first;
     if (first)
         job_notice(call->job, "the results differ, first in '%.*s'", STR_ARG(first->name));
@@ -128,6 +131,9 @@ static const Command commands[] = {
      "to them that does. A difference stops a batch run, so `-c verify -o OUT` saves only a model "
      "that passed. A first difference that is slight, before an output that differs widely, is "
      "rounding that the model amplifies.\n\n"
+     "An output that only one of the models has is a difference, unless an edit added or removed "
+     "it, or the other model is a cut that begins or ends inside this one. Then it gets a notice, "
+     "and is listed as uncompared.\n\n"
      "An element agrees if it is within ATOL + RTOL * |expected|. Unless given, RTOL is 1e-4, or "
      "1e-2 where a model computes in 16 bits, and 0 for integers, and ATOL is RTOL times the root "
      "mean square of the expected tensor. NaN agrees with NaN.",
