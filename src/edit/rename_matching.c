@@ -207,6 +207,10 @@ static Status rename_symbol(void *user, Str symbol, Str *result)
         return STATUS_OK;
     if (!name.size)
         return refuse_empty_name(renamer, symbol);
+    if (str_to_int(name, &(int64_t){0}))
+        return FAIL(renamer->edit->job, STATUS_USAGE,
+                    "'%.*s' is a number and no name; to fix the size, use `dim %.*s=%.*s`",
+                    STR_ARG(name), STR_ARG(symbol), STR_ARG(name));
     *result = name;
     TRY(map_put(&renamer->symbols, symbol, renamer));
     renamer->count = renamer->symbols.count;
