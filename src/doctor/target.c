@@ -27,6 +27,7 @@ static Target runtime_target(int minor)
                      .oldest_opset = 7,
                      .newest_opset = runtime_limits[row].opset,
                      .newest_ml_opset = runtime_limits[row].ml_opset};
+    (void)snprintf(target.name, sizeof target.name, "onnxruntime-1.%d", minor);
     (void)snprintf(target.title, sizeof target.title, "ONNX Runtime 1.%d", minor);
     return target;
 }
@@ -34,8 +35,8 @@ static Target runtime_target(int minor)
 Status target_find(Job *job, Str name, Target *target)
 {
     if (str_is(name, "tensorrt")) {
-        *target =
-            (Target){TARGET_TENSORRT, "TensorRT 10.15", .oldest_opset = 9, .newest_opset = 24};
+        *target = (Target){TARGET_TENSORRT, "tensorrt", "TensorRT 10.15", .oldest_opset = 9,
+                           .newest_opset = 24};
         return STATUS_OK;
     }
     int64_t minor = !name.size || str_is(name, "onnxruntime") ? NEWEST_RUNTIME : 0;

@@ -8,6 +8,7 @@ typedef enum { TARGET_ONNXRUNTIME, TARGET_TENSORRT } TargetKind;
 
 typedef struct {
     TargetKind kind;
+    char name[32];     /* "onnxruntime-1.16". */
     char title[32];    /* "ONNX Runtime 1.16". */
     int64_t newest_ir; /* 0 where the makers state no limit. */
     int64_t oldest_opset;
