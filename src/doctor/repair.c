@@ -36,6 +36,16 @@ static void repair_untyped(Exam *exam, const Problem *problem)
         exam_offer(exam, REPAIR_MANUAL, "probe %s --apply", exam_word(exam, value->name));
 }
 
+static void repair_untyped_result(Exam *exam, const Problem *problem)
+{
+    const Value *value = problem->value;
+    if (!value->graph->function && fact_is_typed(facts_of(exam->facts, value)))
+        exam_attempt(exam, REPAIR_SAFE, "infer");
+    else if (node_function(value->producer))
+        exam_attempt(exam, REPAIR_SAFE, "inline %s%s", exam_node(exam, value->producer),
+                     exam_scope(exam, value->graph));
+}
+
 static void repair_unsorted(Exam *exam, const Problem *problem)
 {
     (void)problem;
@@ -159,6 +169,7 @@ static const struct {
     {"unnamed-graph", repair_unnamed_graph},
     {"unsorted", repair_unsorted},
     {"untyped-interface", repair_untyped},
+    {"untyped-result", repair_untyped_result},
 };
 
 void examine_problem(Exam *exam, Problem problem)

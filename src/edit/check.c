@@ -1,5 +1,6 @@
 /* Walks a model for the validity check, and collects what its parts in check/ report. */
 #include "edit/check/checker.h"
+#include "edit/untyped.h"
 
 #include <inttypes.h>
 
@@ -89,8 +90,10 @@ static void check_node(Checker *checker, Node *node)
     const Schema *schema = check_operator(checker, node);
     if (!checker->facts)
         return;
-    if (schema && !has_error_since(checker, start))
+    if (schema && !has_error_since(checker, start)) {
         check_operand_types(checker, node, schema);
+        check_quirks(checker, node, schema);
+    }
     DiagnosticList diagnostics = {0};
     checker_note_status(checker,
                         facts_diagnose_node(checker->facts, checker->arena, node, &diagnostics));
@@ -148,6 +151,21 @@ static Status check_graph(Checker *checker, Job *job, Graph *graph, int depth)
     return checker->status;
 }
 
+static Status check_untyped_results(Checker *checker)
+{
+    UntypedList found;
+    TRY(untyped_find(checker->arena, checker->model, &found));
+    for (size_t i = 0; i < found.count; i++) {
+        Value *value = found.items[i].value;
+        if (found.items[i].is_needed)
+            report_value(checker, value, "untyped-result",
+                         "a custom operator inside node '%.*s' hides its type from the checker; %s",
+                         STR_ARG(node_label(checker->arena, value->producer)),
+                         value->graph->function ? "`inline` that node" : "declare it with `type`");
+    }
+    return checker->status;
+}
+
 Status check_model(Job *job, Model *model, Facts *facts, ProblemList *problems)
 {
     if (facts)
@@ -170,6 +188,7 @@ Status check_model(Job *job, Model *model, Facts *facts, ProblemList *problems)
     TRY(check_graph(&checker, job, model->main, 0));
     for (size_t i = 0; i < model->functions.count; i++)
         TRY(check_graph(&checker, job, model->functions.items[i]->body, 0));
+    TRY(check_untyped_results(&checker));
     return arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 

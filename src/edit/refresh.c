@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "edit/restate.h"
+#include "edit/untyped.h"
 #include "graph/query.h"
 #include "shape/stored.h"
 
@@ -187,6 +188,15 @@ static bool differs_in_form(const Fact *fact, const Type *type)
     return fact->rank >= 0 && type->rank >= 0 && fact->rank != type->rank;
 }
 
+/* For a value that is to stay typed for the checker, which knows no custom operator. Or NULL. */
+static const Type *last_known_elem(Edit *edit, const Value *value)
+{
+    const Fact *fact = facts_of(edit->facts, value);
+    fact = fact->elem ? fact : facts_before(edit->facts, value);
+    Type type = {TYPE_TENSOR, fact->elem, RANK_UNKNOWN};
+    return fact->kind == TYPE_TENSOR && fact->elem ? COPY_ARRAY(edit->arena, &type, 1) : NULL;
+}
+
 static Status revise(void *user, Stored *stored)
 {
     const Refresh *refresh = user;
@@ -200,6 +210,8 @@ static Status revise(void *user, Stored *stored)
     if (!old || old->kind == TYPE_UNKNOWN) {
         const Type *known =
             storable_type(arena, stored->graph, facts_of(refresh->facts, stored->value));
+        if (!known && stored->graph->owner && now->cause.kind == CAUSE_OPERATOR)
+            known = last_known_elem(refresh->edit, stored->value);
         stored->type = stored->role == STORED_OUTPUT && known ? known : old;
         return STATUS_OK;
     }
@@ -303,6 +315,43 @@ static Status read_journal(Refresh *refresh)
     return STATUS_OK;
 }
 
+static bool is_custom_or_call(const Node *node)
+{
+    return node && !domain_is_default(node->kind->domain);
+}
+
+static bool may_hide_a_type(const Change *change)
+{
+    if (change->kind == CHANGE_PLACE_NODE || change->kind == CHANGE_NODE_FIELD)
+        return is_custom_or_call(change->node);
+    const Value *value = change->kind == CHANGE_USE           ? change->use->value
+                         : change->kind == CHANGE_VALUE_FIELD ? change->value
+                                                              : NULL;
+    return value && is_custom_or_call(value->producer);
+}
+
+/* Stores the element types that the checker could infer before the edit, and now cannot. */
+static Status store_hidden_types(Edit *edit)
+{
+    size_t at = edit->settled;
+    while (at < edit_mark(edit) && !may_hide_a_type(journal_change(edit->model, at)))
+        at++;
+    UntypedList found = {0};
+    if (at < edit_mark(edit))
+        TRY(untyped_find(edit->scratch, edit->model, &found));
+    for (size_t i = 0; i < found.count; i++) {
+        Value *value = found.items[i].value;
+        const Type *type = last_known_elem(edit, value);
+        if (!type || value->graph->function || value->info)
+            continue;
+        const Declaration *info = declaration_new(edit->model, type, NULL);
+        NEED(info);
+        TRY(value_set_info(edit, value, info));
+    }
+    NEED(!edit->arena->failed);
+    return facts_update(edit->facts, edit->job);
+}
+
 Status refresh_stored_types(Edit *edit)
 {
     Arena *scratch = edit->scratch;
@@ -320,6 +369,7 @@ Status refresh_stored_types(Edit *edit)
             TRY(restate_value(edit, refresh.suspects.items[i], revise, &refresh));
         refresh.suspects.count = 0;
     }
+    TRY(store_hidden_types(edit));
     facts_checkpoint(edit->facts);
     return STATUS_OK;
 }

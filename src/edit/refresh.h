@@ -8,8 +8,8 @@
 
 /* For the changes from `edit->settled` on: drops the value_info that they made stale, and brings
  * the types of graph outputs and subgraph inputs up to date. An output whose declaration has no
- * type gets one. Declarations that these changes themselves wrote stay if they can hold. Leaves the
- * facts up to date, and `edit->settled` as it was. */
+ * type gets one, as does a value of edit/untyped.h. Declarations that these changes themselves
+ * wrote stay if they can hold. Leaves the facts up to date, and `edit->settled` as it was. */
 MUST_CHECK Status refresh_stored_types(Edit *edit);
 
 /* A type in the model's arena for a value that is to become a graph input; call it before changing

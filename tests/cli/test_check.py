@@ -96,6 +96,27 @@ BROKEN = [
         header('"" : 8', 3) + graph("y = Add(x, w)", values="<float[1] w = {1}>"),
         "`ir 4`",
     ),
+    (
+        "bad-attribute",
+        header('"" : 9') + graph("y = Flatten <axis = -1> (x)", outputs="float[1,2] y"),
+        "11",
+    ),
+    (
+        "bad-attribute",
+        graph(
+            'y = Conv <auto_pad = "VALID", pads = [0, 0]> (x, x)',
+            "float[1,1,1] x",
+            "float[1,1,1] y",
+        ),
+        "both",
+    ),
+    ("shape-mismatch", graph("y = Expand(x, n)", "float[2] x, int64 n"), "scalar"),
+    (
+        "type-mismatch",
+        header('"" : 18')
+        + graph("y = Pad(x, p, , a)", values="<int64[2] p = {0, 0}, int32[1] a = {0}>"),
+        "int64",
+    ),
     ("bad-tensor", graph("y = Add(x, w)", values="<float[2] w = {1}>"), "'w'"),
 ]
 
@@ -145,6 +166,19 @@ def test_foreign_operator_is_a_warning(tmp_path):
     path = write_model(tmp_path, header('"" : 17, "my" : 1', 7) + graph("y = my.Foo(x)"))
     found = [(problem["id"], problem["severity"]) for problem in ask(path, "check")["problems"]]
     assert found == [("ir-opset-mismatch", "warning"), ("custom-op", "warning")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        graph("y = MeanVarianceNormalization(x)", "float[2,2,2,2] x", "float[2,2,2,2] y"),
+        graph("y = STFT(x, n, , n)", "float[1,8] x, int64 n", "float[1,2,3,2] y"),
+    ],
+)
+def test_what_exporters_write_and_the_runtime_takes_is_a_warning(text, tmp_path):
+    path = write_model(tmp_path, text)
+    assert checker_complaint(path) and not runtime_complaint(path)
+    assert [problem["severity"] for problem in ask(path, "check")["problems"]] == ["warning"]
 
 
 def test_signature_makes_a_plugin_no_error(tmp_path):

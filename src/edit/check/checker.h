@@ -48,6 +48,7 @@ void check_node_links(Checker *checker, Node *node);
 const Schema *check_operator(Checker *checker, Node *node);
 void check_attributes(Checker *checker, Node *node, const Schema *schema, Severity unlisted);
 void check_operand_types(Checker *checker, Node *node, const Schema *schema);
+void check_quirks(Checker *checker, Node *node, const Schema *schema);
 void check_call_types(Checker *checker, Node *call, const Function *function);
 
 typedef struct {
