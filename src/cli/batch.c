@@ -72,9 +72,8 @@ static void run_line(Batch *batch, Str line, const char *script, size_t number)
 }
 
 /* `name` is NULL for the text after -c, where a pasted message may span lines. */
-static void run_script(Batch *batch, Arena *arena, const char *name, Str text)
+static void run_script(Batch *batch, Arena *arena, const char *name, Lines lines)
 {
-    Lines lines = {.rest = text, .quotes_span = !name};
     Str line;
     while (!batch->stopped && lines_next(&lines, arena, &line)) {
         if (arena->failed) {
@@ -87,26 +86,58 @@ static void run_script(Batch *batch, Arena *arena, const char *name, Str text)
     }
 }
 
-/* All scripts are read first, so that a missing one is found before any command has run. */
-static Status read_scripts(Job *job, Arena *arena, const Options *options, Str **texts)
+static const char *script_name(const Step *step)
 {
-    NEED(*texts = NEW_ARRAY(arena, Str, options->steps.count));
+    return strcmp(step->argument, "-") ? step->argument : "standard input";
+}
+
+/* Steps over a `version 1` that comes before the first command. */
+static Status take_version(Job *job, const char *name, Lines *lines)
+{
+    Lines after = *lines;
+    WordList words = {0};
+    for (Str line; !words.count && lines_next(&after, &job->scratch, &line);)
+        if (words_split(job, line, &words) != STATUS_OK)
+            return STATUS_OK; /* Running the line reports that. */
+    if (!words.count || !str_is(words.items[0].text, "version"))
+        return STATUS_OK;
+    int64_t version = 0;
+    if (words.count != 2 || !str_to_int(words.items[1].text, &version) || version < 1)
+        return FAIL(job, STATUS_USAGE, "%s, line %zu: expected `version 1`", name, after.number);
+    if (version > 1)
+        return FAIL(job, STATUS_USAGE,
+                    "%s is a script of version %.*s, which needs a newer onnxed; this one reads "
+                    "version 1",
+                    name, STR_ARG(words.items[1].text));
+    *lines = after;
+    return STATUS_OK;
+}
+
+static Status read_script(Job *job, Arena *arena, const Step *step, Lines *lines)
+{
+    const char *name = script_name(step);
+    TRY(name == step->argument ? text_read_file(job, arena, name, &lines->rest)
+                               : text_read_stream(job, arena, STDIN_FILENO, name, &lines->rest));
+    return take_version(job, name, lines);
+}
+
+/* All scripts are read first, so that a missing one is found before any command has run. */
+static Status read_scripts(Job *job, Arena *arena, const Options *options, Lines **texts)
+{
+    NEED(*texts = NEW_ARRAY(arena, Lines, options->steps.count));
     for (size_t i = 0; i < options->steps.count; i++) {
         const Step *step = &options->steps.items[i];
-        Str *text = &(*texts)[i];
-        if (!step->is_script)
-            *text = str_from(step->argument);
-        else if (!strcmp(step->argument, "-"))
-            TRY(text_read_stream(job, arena, STDIN_FILENO, "standard input", text));
+        if (step->is_script)
+            TRY(read_script(job, arena, step, &(*texts)[i]));
         else
-            TRY(text_read_file(job, arena, step->argument, text));
+            (*texts)[i] = (Lines){.rest = str_from(step->argument), .quotes_span = true};
     }
     return STATUS_OK;
 }
 
 static Status run_steps(Batch *batch, Arena *arena, const Options *options)
 {
-    Str *texts;
+    Lines *texts;
     TRY(read_scripts(&batch->job, arena, options, &texts));
     Str save = {0};
     if (options->output)
@@ -116,8 +147,7 @@ static Status run_steps(Batch *batch, Arena *arena, const Options *options)
     batch->job.progress = batch_catch_interrupts();
     for (size_t i = 0; i < options->steps.count && !batch->stopped; i++) {
         const Step *step = &options->steps.items[i];
-        const char *name = strcmp(step->argument, "-") ? step->argument : "standard input";
-        run_script(batch, arena, step->is_script ? name : NULL, texts[i]);
+        run_script(batch, arena, step->is_script ? script_name(step) : NULL, texts[i]);
     }
     if (!batch->stopped && (options->output || !options->steps.count))
         run_line(batch, options->output ? save : STR("info"), NULL, 0);
