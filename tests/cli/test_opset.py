@@ -1,5 +1,6 @@
 """Opset conversion: the onnx package's operator cases, and the changes that they do not reach."""
 
+import itertools
 import os
 from collections import Counter
 
@@ -11,7 +12,6 @@ from harness import (
     ask,
     assert_close,
     assert_equivalent,
-    call,
     edit,
     execute,
     operators,
@@ -61,6 +61,7 @@ def resize(opset, attributes, operands, values):
 
 
 POOL = "kernel_shape = [2, 2], strides = [3, 2], pads = [0, 1, 1, 1], ceil_mode = 1"
+OVERHANG = "kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1, count_include_pad = 1"
 NEAREST = 'mode = "nearest"'
 
 # Each model, and the opsets at which it must compute the same.
@@ -106,6 +107,11 @@ CHANGES = {
     "average pool counting padding": (
         unary(19, f"y = AveragePool <{POOL}, count_include_pad = 1> (x)"),
         [7, 11, 18],
+    ),
+    "average pool past its padding": (unary(19, f"y = AveragePool <{OVERHANG}> (x)"), [7, 18]),
+    "average pool within its padding": (
+        unary(18, f"y = AveragePool <{POOL}, count_include_pad = 1> (x)"),
+        [9, 19],
     ),
     "uneven split": (
         model(
@@ -184,6 +190,16 @@ CHANGES = {
         ),
         [7, 14],
     ),
+    "batch norm with wider statistics": (
+        model(
+            14,
+            "float16[N,2,3] x, float16[2] s",
+            "float16[N,2,3] y",
+            "y = BatchNormalization(x, s, s, m, m)",
+            "float[2] m = {1, 2}",
+        ),
+        [13],
+    ),
     "slice by int32": (
         unary(13, "y = Slice(x, s, e, e)", "int32[1] s = {1}, int32[1] e = {-1}"),
         [9, 10],
@@ -217,6 +233,7 @@ CHANGES = {
         [10],
     ),
     "dropout": (unary(7, "y = Dropout <ratio = 0.2> (x)"), [12, 22]),
+    "dropout with an idle mask": (unary(13, "y, mask = Dropout(x)"), [7, 10]),
     "constants": (
         unary(
             17,
@@ -286,6 +303,27 @@ def test_function_that_converts_only_for_each_call_is_inlined(tmp_path):
     assert_equivalent(tmp_path / "out.onnx", parse(text))
 
 
+def test_function_that_is_called_with_two_types(tmp_path):
+    text = with_function(
+        13,
+        "f (p) => (q) { n = Neg(p) q = Max(p, n) }",
+        "a = local.f(x) k = Cast <to = 7> (a) b = local.f(k) y = Cast <to = 1> (b)",
+    )
+    source, target = write_model(tmp_path, text), tmp_path / "out.onnx"
+    assert len(edit(source, target, "opset 12").functions) == 1
+    edit(source, target, "opset 11")
+    assert_equivalent(target, parse(text))
+
+
+def test_mode_that_a_call_sets_must_exist_at_the_target(tmp_path):
+    text = with_function(
+        18,
+        "f <how> (p, i) => (q) { q = ScatterElements <reduction: string = @how> (p, i, p) }",
+        'z = Sub(x, x) i = Cast <to = 7> (z) y = local.f <how = "max"> (x, i)',
+    )
+    assert "no mode 'max'" in refusal(write_model(tmp_path, text), "opset 16")["message"]
+
+
 @pytest.mark.parametrize(
     ("function", "opset"),
     [
@@ -333,14 +371,30 @@ def test_reshape_to_sizes_that_the_caller_makes_zero(tmp_path):
     assert execute(tmp_path / "out.onnx", feeds)["y"].shape == (0, 5)
 
 
-def test_average_that_runtimes_disagree_on_gives_a_notice(tmp_path):
-    text = unary(18, f"[pool] y = AveragePool <{POOL}, count_include_pad = 1> (x)")
-    assert "node 'pool'" in call(write_model(tmp_path, text), "-c", "opset 19").stderr
+AMBIGUOUS = {
+    "average": (unary(18, f"[n] y = AveragePool <{OVERHANG}> (x)"), [9, 19]),
+    "mask": (model(10, "float[2] x", "float[2] y, bool[2] m", "[n] y, m = Dropout(x)"), [12]),
+    "no axes": (unary(13, "[n] y = Squeeze(x, a)", "int64[0] a = {}"), [11]),
+    "no axes named": (unary(11, "[n] y = Squeeze <axes: ints = []> (x)"), [13]),
+}
 
 
-def test_dropout_mask_that_gains_a_meaning_gives_a_notice(tmp_path):
-    text = model(10, "float[2] x", "float[2] y, bool[2] m", "[drop] y, m = Dropout(x)")
-    assert "node 'drop'" in call(write_model(tmp_path, text), "-c", "opset 12").stderr
+@pytest.mark.parametrize(("text", "targets"), AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_what_runtimes_disagree_on_is_refused(text, targets, tmp_path):
+    for opset in targets:
+        assert "node 'n'" in refusal(write_model(tmp_path, text), f"opset {opset}")["message"]
+
+
+@pytest.mark.parametrize(("opset", "target"), [(23, 24), (24, 23)])
+def test_attention_mask_of_length_1(opset, target, tmp_path):
+    """Version 23 broadcasts it, and 24 pads it with minus infinity."""
+    inputs = "float[1,1,2,2] q, float[1,1,N,2] k, float[2,1] m"
+    text = model(opset, inputs, "float[1,1,2,2] y", "y = Attention(q, k, k, m)")
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", f"opset {target}")
+    k = np.arange(6, dtype=np.float32).reshape(1, 1, 3, 2)
+    feeds = {"q": np.zeros((1, 1, 2, 2), np.float32), "k": k, "m": np.zeros((2, 1), np.float32)}
+    row = [2, 3] if opset == 23 else [0, 1]
+    assert_close(execute(tmp_path / "out.onnx", feeds), {"y": np.float32([[[row, row]]])})
 
 
 @pytest.mark.parametrize(("size", "expected"), [("3", [2, 0]), ("K", [1, 0])])
@@ -361,10 +415,31 @@ def test_reshape_with_one_open_size_takes_empty_inputs(tmp_path):
         assert_close(execute(tmp_path / "out.onnx", {"x": x}), execute(parse(text), {"x": x}))
 
 
-def test_reshape_that_relies_on_filled_inputs_gives_a_notice(tmp_path):
-    body = "s = Shape(x) t = Gather(s, swap) y = Reshape <allowzero = 1> (x, t)"
-    text = model(15, "float[M,N] x", "float[N,M] y", body, "int64[2] swap = {1, 0}")
-    assert "size of 0" in call(write_model(tmp_path, text), "-c", "opset 13").stderr
+SWAP = "s = Shape(x) t = Gather(s, order) y = Reshape <allowzero = 1> (x, t)"
+
+
+@pytest.mark.parametrize(
+    ("text", "opset"),
+    [
+        (unary(15, SWAP, "int64[4] order = {1, 3, 0, 2}", "A,B,C,D"), 8),
+        (unary(15, SWAP, "int64[4] order = {1, 3, 0, 2}", "A,B,C,D"), 13),
+        *((unary(11, f"y = Softmax <axis = {i}> (x)", shape="A,B,C,D"), 13) for i in (0, 1, -2)),
+    ],
+)
+def test_sizes_of_0_are_not_copied_below_14(text, opset, tmp_path):
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", f"opset {opset}")
+    validate(tmp_path / "out.onnx")
+    for shape in itertools.product((0, 1), (0, 2), (0, 3), (0, 1)):
+        feeds = {"x": np.random.default_rng(0).standard_normal(shape, np.float32)}
+        assert_close(execute(tmp_path / "out.onnx", feeds), execute(parse(text), feeds))
+
+
+def test_reshape_whose_zeros_coincide_needs_no_copy(tmp_path):
+    body = "s = Shape(x) t = Mul(s, by) w = Div(t, over) y = Reshape <allowzero = 1> (x, w)"
+    values = "int64[3] by = {1, 2, 1}, int64[3] over = {1, 1, 2}"
+    text = unary(15, body, values, "A,B,4", "?,?,?")
+    saved = edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 13")
+    assert operators(saved) == operators(parse(text))
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,27 @@ static void axes_to_attribute(Conversion *c)
     convert_keep_inputs(c, 1);
 }
 
+static void refuse_empty_axes(Conversion *c)
+{
+    convert_refuse(c, "its axes are empty, which is all of them to ONNX Runtime and none to the "
+                      "checker; name them, or leave them out");
+}
+
+static void squeeze_up(Conversion *c)
+{
+    const Attribute *axes = node_attribute(c->node, "axes");
+    if (axes && axes->reference.size == 0 && axes->count == 0)
+        refuse_empty_axes(c);
+    axes_to_input(c);
+}
+
+static void squeeze_down(Conversion *c)
+{
+    if (convert_input(c, 1) && convert_is_empty(c, 1))
+        refuse_empty_axes(c);
+    axes_to_attribute(c);
+}
+
 static void unsqueeze_down(Conversion *c)
 {
     if (!convert_is_empty(c, 1)) {
@@ -318,7 +339,7 @@ const Step axis_steps[] = {
     {12, "ArgMax ArgMin", NULL, arg_extreme_down},
     {13, "ReduceSum", axes_to_input, reduce_down},
     {13, "Split", split_up, split_down},
-    {13, "Squeeze", axes_to_input, axes_to_attribute},
+    {13, "Squeeze", squeeze_up, squeeze_down},
     {13, "Unsqueeze", axes_to_input, unsqueeze_down},
     {15, "Shape", NULL, shape_down},
     {18, REDUCTIONS, axes_to_input, reduce_down},

@@ -1,6 +1,15 @@
 /* What the calls of a function give, or leave out, for a node in its body. */
 #include "rewrite/opset/conversion.h"
 
+static void note_passed_types(Converter *converter, const Node *call)
+{
+    for (size_t i = 0; converter->edit->facts && i < call->inputs.count; i++) {
+        ElemType elem = facts_of(converter->edit->facts, node_input(call, i))->elem;
+        if (elem_is_known(elem))
+            converter->passed |= UINT64_C(1) << elem;
+    }
+}
+
 static Status collect_calls(Converter *converter)
 {
     Arena *scratch = converter->edit->scratch;
@@ -14,6 +23,7 @@ static Status collect_calls(Converter *converter)
             TRY(pointer_map_put(&converter->calls, function, calls));
         }
         TRY(PUSH(scratch, calls, node));
+        note_passed_types(converter, node);
     }
     return STATUS_OK;
 }
@@ -38,6 +48,20 @@ bool convert_is_always_bound(Conversion *c, Str name)
             return false;
     }
     return function != NULL;
+}
+
+bool convert_loses_passed_type(Conversion *c, const Formal *before, const Formal *after)
+{
+    const Function *function = graph_root(c->node->graph)->function;
+    NodeList calls = {0};
+    if (function)
+        convert_note(c, calls_of(c->converter, function, &calls));
+    uint64_t passed = calls.count > 0 && before && after ? c->converter->passed : 0;
+    for (int elem = 0; passed != 0; elem++, passed >>= 1)
+        if ((passed & 1) && formal_allows(before, FORM_TENSOR, (ElemType)elem) &&
+            !formal_allows(after, FORM_TENSOR, (ElemType)elem))
+            return true;
+    return false;
 }
 
 static bool is_function_input(const Value *value)

@@ -12,12 +12,6 @@
 #include "schema/schema.h"
 #include "shape/facts.h"
 
-/* A way in which a converted node may behave otherwise. */
-typedef struct {
-    const Node *node;
-    const char *text;
-} Caveat;
-
 /* What the conversions of several nodes share. Start with converter_new(). */
 typedef struct {
     Edit *edit;
@@ -26,9 +20,8 @@ typedef struct {
     PointerMap stand_ins; /* Facts for the values that steps have added. */
     Map constants;        /* Lists of integers, so that each graph holds each one once. */
     PointerMap calls;     /* From each function to a NodeList, filled on first use. */
+    uint64_t passed;      /* A bit for each element type that a call passes, filled with those. */
     SchemaCache schemas;
-    size_t assumed_filled; /* How many Reshape nodes now rely on a size not being 0. */
-    LIST(Caveat) caveats;  /* One of each kind. */
 } Converter;
 
 typedef struct {
@@ -37,7 +30,8 @@ typedef struct {
     Arena *arena; /* The model's. */
     Node *node;
     const Operator *original;
-    Builder b; /* In front of the node, until an output is intercepted. */
+    const Schema *source; /* The version that the node was written for. */
+    Builder b;            /* In front of the node, until an output is intercepted. */
     int64_t target;
     ValueList released; /* Former inputs, to be removed if nothing else reads them. */
 } Conversion;
@@ -52,14 +46,16 @@ typedef struct {
 } Step;
 
 /* Each ends at a version of 0. */
-extern const Step axis_steps[], layer_steps[], math_steps[], pool_steps[], resize_steps[],
-    tensor_steps[];
+extern const Step axis_steps[], layer_steps[], math_steps[], pool_steps[], reshape_steps[],
+    resize_steps[], tensor_steps[];
 
 Converter converter_new(Edit *edit, bool frozen);
 /* Converts a node of the default domain that is written for `from` to its graph's opset. */
 MUST_CHECK Status convert_node(Converter *converter, Node *node, int64_t from);
 /* Whether the node reads an input of its function that some call leaves out. */
 MUST_CHECK Status converter_reads_omitted(Converter *converter, const Node *node, bool *omitted);
+/* In a function: whether any call passes a type that one formal takes and the other does not. */
+bool convert_loses_passed_type(Conversion *c, const Formal *before, const Formal *after);
 /* Casts operands whose type the schema lacks to a wider one and back, or refuses. */
 void convert_types(Conversion *c, const Schema *schema);
 /* The same for all the float operands of a node whose target wants them to have one type. */
@@ -70,8 +66,6 @@ void expand_group_norm(Conversion *c);
 bool convert_failed(const Conversion *c);
 void convert_note(Conversion *c, Status status);
 void convert_refuse(Conversion *c, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Has the user told, once for all such nodes, that "OP node 'NAME' CAVEAT". Takes a literal. */
-void convert_warn(Conversion *c, const char *caveat);
 
 /* Attributes. Reading one that refers to a function's attribute refuses. */
 const Attribute *convert_attribute(Conversion *c, const char *name);
@@ -135,5 +129,8 @@ Value *convert_reals(Conversion *c, ElemType elem, const double *values, size_t 
 Value *convert_transpose(Conversion *c, Value *input, IntList perm);
 Value *convert_gather(Conversion *c, Value *input, int64_t axis, IntList indices);
 Value *convert_concat(Conversion *c, ValueList vectors);
+/* Gives `value` the shape of `model`, even an empty one. With `keeps_batch`, the first size of
+ * `value` is a multiple of the model's. */
+Value *convert_reshape_like(Conversion *c, Value *value, Value *model, bool keeps_batch);
 
 #endif

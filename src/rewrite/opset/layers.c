@@ -3,7 +3,7 @@
 
 #define SOFTMAXES "Hardmax LogSoftmax Softmax"
 
-enum { OPSET_WITH_ALLOWZERO = 14, CHANNEL_LIMIT = 1 << 20 };
+enum { CHANNEL_LIMIT = 1 << 20 };
 /* How many outputs a BatchNormalization has in training mode. */
 enum { WITH_RUNNING_STATISTICS = 3, WITH_SAVED_STATISTICS = 5 };
 
@@ -19,15 +19,6 @@ static bool is_last_axis(Conversion *c, int64_t axis)
     return true;
 }
 
-static Value *build_reshape_like(Conversion *c, Value *value, Value *model)
-{
-    ValueList inputs = VALUES(value, BUILD(&c->b, "Shape", model));
-    if (c->target < OPSET_WITH_ALLOWZERO)
-        return build_value(&c->b, "Reshape", inputs, NO_ATTRIBUTES);
-    return build_value(&c->b, "Reshape", inputs,
-                       ATTRIBUTES(attribute_int(c->arena, "allowzero", 1)));
-}
-
 /* Below 13, the axis and all those after it are normalised together. */
 static void softmax_up(Conversion *c)
 {
@@ -37,11 +28,12 @@ static void softmax_up(Conversion *c)
         return;
     }
     Value *input = convert_input(c, 0);
+    bool keeps_batch = axis > 0 || (axis < 0 && axis + convert_firm_fact(c, 0)->rank > 0);
     AttributeList at_axis = ATTRIBUTES(attribute_int(c->arena, "axis", axis));
     convert_set_input(c, 0, build_value(&c->b, "Flatten", VALUES(input), at_axis));
     convert_set_int(c, "axis", 1);
     Intercept result = convert_intercept(c, 0);
-    convert_deliver(c, result, build_reshape_like(c, result.inner, input));
+    convert_deliver(c, result, convert_reshape_like(c, result.inner, input, keeps_batch));
 }
 
 static void softmax_down(Conversion *c)
@@ -77,7 +69,7 @@ static void batch_norm_spatial_up(Conversion *c)
     for (size_t i = 1; i < c->node->inputs.count; i++)
         convert_set_input(c, i, BUILD(&c->b, "Reshape", convert_input(c, i), flat));
     Intercept result = convert_intercept(c, 0);
-    convert_deliver(c, result, build_reshape_like(c, result.inner, input));
+    convert_deliver(c, result, convert_reshape_like(c, result.inner, input, true));
 }
 
 static void fill_outputs(Conversion *c, size_t count)
@@ -123,7 +115,7 @@ void expand_group_norm(Conversion *c)
     Value *normal = build_value(&c->b, "InstanceNormalization",
                                 VALUES(grouped, convert_input(c, 1), convert_input(c, 2)),
                                 epsilon ? ATTRIBUTES(epsilon) : NO_ATTRIBUTES);
-    convert_replace(c, VALUES(build_reshape_like(c, normal, input)));
+    convert_replace(c, VALUES(convert_reshape_like(c, normal, input, true)));
 }
 
 static Value *repeat_for_channels(Conversion *c, size_t input, int64_t groups, Dim channels)
@@ -178,10 +170,18 @@ static void drop_mask(Conversion *c)
     convert_keep_outputs(c, 1);
 }
 
+static bool mask_is_read(const Conversion *c)
+{
+    const Value *mask = node_output(c->node, 1);
+    return mask && (mask->first_use || !c->converter->frozen);
+}
+
 static void dropout_up(Conversion *c)
 {
-    if (node_output(c->node, 1) && node_output(c->node, 1)->first_use)
-        convert_warn(c, "now gives a mask that is all true, where older opsets leave it undefined");
+    if (mask_is_read(c))
+        convert_refuse(c, "its mask is undefined below opset 12, where ONNX Runtime makes it all "
+                          "false, and all true from there; give its readers another value with "
+                          "`replace`");
     if (convert_attribute(c, "ratio"))
         convert_set_input(c, 1, build_scalar(&c->b, ELEM_FLOAT, convert_float(c, "ratio", 0)));
     convert_unset(c, "ratio");
@@ -193,7 +193,7 @@ static void dropout_down(Conversion *c)
     if (training.count != 1 || training.items[0] != 0)
         convert_refuse(c, "training mode needs opset 12");
     /* Older versions do not say what the mask holds outside training. */
-    if (node_output(c->node, 1)) {
+    if (mask_is_read(c)) {
         const Tensor *kept = tensor_from_ints(c->arena, ELEM_BOOL, INTS(1), (int64_t[]){1});
         Value *same = BUILD(&c->b, "Identity", convert_input(c, 0));
         Value *shape = BUILD(&c->b, "Shape", convert_input(c, 0));
@@ -206,6 +206,7 @@ static void dropout_down(Conversion *c)
     if (convert_get_float(c, 1, &ratio))
         convert_set(c, attribute_float(c->arena, "ratio", ratio));
     convert_unset(c, "seed");
+    convert_keep_outputs(c, 1);
     convert_keep_inputs(c, 1);
 }
 
@@ -231,16 +232,27 @@ static void recurrent_down(Conversion *c)
     }
 }
 
-/* From 24, a mask that is shorter than the keys is padded. */
+static Dim key_count(Conversion *c)
+{
+    Dim past = convert_input(c, 4) ? fact_dim(convert_firm_fact(c, 4), -2) : dim_of(0);
+    return dim_add(past, fact_dim(convert_firm_fact(c, 1), -2));
+}
+
+/* From 24 a mask that is shorter than the keys is padded, where 23 broadcasts a length of 1. One of
+ * symbolic length is taken to cover the keys, as ONNX Runtime demands at both. */
+static void attention_mask_up(Conversion *c)
+{
+    Dim length = fact_dim(convert_firm_fact(c, 3), -1);
+    if (dim_is(length, 1) && !dim_is(key_count(c), 1))
+        convert_refuse(c, "a mask of length 1 is padded there, not broadcast");
+}
+
 static void attention_mask_down(Conversion *c)
 {
-    if (!convert_input(c, 3))
-        return;
-    Dim keys = fact_dim(convert_firm_fact(c, 1), -2);
-    if (convert_input(c, 4))
-        keys = dim_add(keys, fact_dim(convert_firm_fact(c, 4), -2));
-    if (dim_equal(fact_dim(convert_firm_fact(c, 3), -1), keys) == TRUTH_NO)
-        convert_refuse(c, "a mask that is shorter than the keys needs opset 24");
+    Dim length = fact_dim(convert_firm_fact(c, 3), -1);
+    Truth covers = dim_equal(length, key_count(c));
+    if (covers == TRUTH_NO || (covers == TRUTH_UNKNOWN && dim_is_constant(length)))
+        convert_refuse(c, "a mask that may be shorter than the keys needs opset 24");
 }
 
 const Step layer_steps[] = {
@@ -249,11 +261,12 @@ const Step layer_steps[] = {
     {12, "Dropout", dropout_up, dropout_down},
     {13, SOFTMAXES, softmax_up, softmax_down},
     {13, "MeanVarianceNormalization", mean_variance_up, NULL},
+    {14, "BatchNormalization", NULL, convert_to_common_float},
     {14, "BatchNormalization", batch_norm_up, batch_norm_down},
     {14, "GRU LSTM RNN", NULL, recurrent_down},
     {15, "BatchNormalization", NULL, convert_to_common_float},
     {21, "GroupNormalization", group_norm_up, NULL},
-    {24, "Attention", NULL, attention_mask_down},
+    {24, "Attention", attention_mask_up, attention_mask_down},
     {29, "MeanVarianceNormalization", NULL, mean_variance_down},
     {0},
 };

@@ -209,7 +209,7 @@ static Status declare_scan_ranks(Edit *edit)
     return STATUS_OK;
 }
 
-static void give_notices(const Plan *plan, const Converter *converter)
+static void give_notices(const Plan *plan)
 {
     Job *job = plan->edit->job;
     if (plan->decomposed > 0)
@@ -218,17 +218,6 @@ static void give_notices(const Plan *plan, const Converter *converter)
     if (plan->inlined > 0)
         job_notice(job, "functions inlined because their nodes convert only for a given call: %zu",
                    plan->inlined);
-    for (size_t i = 0; i < converter->caveats.count; i++) {
-        const Caveat *caveat = &converter->caveats.items[i];
-        Str label = node_label(plan->edit->scratch, caveat->node);
-        job_notice(job, "%.*s node '%.*s' %s", STR_ARG(caveat->node->kind->op), STR_ARG(label),
-                   caveat->text);
-    }
-    if (converter->assumed_filled > 0)
-        job_notice(job,
-                   "Reshape has no allowzero below opset 14, so the model may no longer take "
-                   "inputs with a size of 0 (nodes affected: %zu)",
-                   converter->assumed_filled);
 }
 
 static Status convert_in_rounds(Plan *plan)
@@ -244,7 +233,7 @@ static Status convert_in_rounds(Plan *plan)
         TRY(convert_all(plan, &converter, &refused));
         if (refused.count == 0) {
             TRY(check_added_nodes(plan, first_id));
-            give_notices(plan, &converter);
+            give_notices(plan);
             return goes_down ? declare_scan_ranks(edit) : STATUS_OK;
         }
         edit_rollback_to(edit, mark);

@@ -99,8 +99,8 @@ static void require_given_inputs(Conversion *c)
 
 static void run_steps(Conversion *c, int64_t version, bool up)
 {
-    static const Step *const families[] = {axis_steps, layer_steps,  math_steps,
-                                           pool_steps, resize_steps, tensor_steps};
+    static const Step *const families[] = {axis_steps,    layer_steps,  math_steps,  pool_steps,
+                                           reshape_steps, resize_steps, tensor_steps};
     Str op = c->node->kind->op;
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         for (const Step *step = families[i]; step->version && !is_finished(c); step++) {
@@ -113,13 +113,27 @@ static void run_steps(Conversion *c, int64_t version, bool up)
     }
 }
 
+static bool loses_choices(const Schema *before, const Schema *after, Str attribute)
+{
+    const char *had = schema_choices(before, attribute);
+    const char *has = schema_choices(after, attribute);
+    Str rest = str_from(had && has ? had : "");
+    for (Str word; str_next(&rest, ' ', &word);)
+        if (!str_is_one_of(word, has))
+            return true;
+    return false;
+}
+
 /* An attribute that the next version lacks can go only if it has its default. */
-static void drop_attributes(Conversion *c, const Schema *before, const Schema *after)
+static void fit_attributes(Conversion *c, const Schema *before, const Schema *after)
 {
     AttributeList attributes = c->node->attributes;
     for (size_t i = 0; i < attributes.count; i++) {
         const Attribute *given = attributes.items[i];
         const AttributeSchema *known = schema_attribute(before, given->name);
+        if (known && given->reference.size > 0 && loses_choices(before, after, given->name))
+            convert_refuse(c, "the callers of its function set '%s', which has fewer modes there",
+                           known->name);
         if (!known || schema_attribute(after, given->name))
             continue;
         if (!schema_is_default(known, given))
@@ -165,7 +179,7 @@ static bool cross_version(Conversion *c, int64_t *at)
     if (!schema_is_standard(after))
         refuse_absent(c);
     else
-        drop_attributes(c, before, after);
+        fit_attributes(c, before, after);
     return !convert_failed(c);
 }
 
@@ -197,8 +211,9 @@ static void require_added_operators(Conversion *c, size_t first_id)
     }
 }
 
-static void convert(Conversion *c, const Schema *source, int64_t from)
+static void convert(Conversion *c, int64_t from)
 {
+    const Schema *source = c->source;
     size_t first_id = c->edit->model->nodes_by_id.count;
     int64_t at = from;
     if (node_is(c->node, "GroupNormalization") && (source->flags & SCHEMA_DEPRECATED)) {
@@ -246,11 +261,12 @@ Status convert_node(Converter *converter, Node *node, int64_t from)
         .arena = edit->arena,
         .node = node,
         .original = node->kind,
+        .source = source,
         .b = builder_before(edit, node),
         .target = target,
     };
     size_t mark = edit_mark(edit);
-    convert(&c, source, from);
+    convert(&c, from);
     if (c.b.status != STATUS_REFUSED)
         return c.b.status;
     edit_rollback_to(edit, mark);

@@ -104,35 +104,37 @@ static bool may_count_overhang(Conversion *c)
                         window_item(c, "kernel_shape", i, 1);
         Dim travel = dim_add(fact_dim(convert_firm_fact(c, 0), (int64_t)i + 2), dim_of(spare));
         int64_t stride = window_item(c, "strides", i, 1);
-        if (stride > 1 && !dim_is(dim_mod(travel, dim_of(stride)), 0))
+        EndPadding end = end_padding(c, i, axes);
+        if (stride > 1 && end.needed > end.given && !dim_is(dim_mod(travel, dim_of(stride)), 0))
             return true;
     }
     return false;
 }
 
 /* Below 19, ONNX Runtime 1.26 counts such an overhang and 1.32 does not. A form that both read
- * alike keeps the numbers on the way down. From below 19 no form can, so the user is told. */
+ * alike keeps the numbers on the way down. From below 19 no form can. */
 static void overhang_down(Conversion *c)
 {
     if (may_count_overhang(c))
         ceil_mode_to_padding(c);
 }
 
-static void note_overhang(Conversion *c)
+static void refuse_overhang(Conversion *c)
 {
     if (may_count_overhang(c))
-        convert_warn(c, "has ceil_mode and count_include_pad, so older releases of ONNX Runtime "
-                        "may now give other averages at its edge; compare with `verify`");
+        convert_refuse(c, "releases of ONNX Runtime differ on its last average, where ceil_mode "
+                          "reaches past the padding; set count_include_pad=0 with `attr`, and "
+                          "move any pads to a Pad node");
 }
 
 const Step pool_steps[] = {
-    {10, "AveragePool", NULL, note_overhang},
+    {10, "AveragePool", NULL, refuse_overhang},
     {10, "AveragePool MaxPool", NULL, ceil_mode_to_padding},
     {10, "MaxPool", NULL, drop_plain_dilations},
     {18, "LpPool", NULL, ceil_mode_to_padding},
     {18, "LpPool", NULL, drop_plain_dilations},
     {19, "AveragePool", NULL, drop_plain_dilations},
-    {19, "AveragePool", note_overhang, overhang_down},
+    {19, "AveragePool", refuse_overhang, overhang_down},
     {22, "AveragePool LpPool MaxPool", NULL, last_window_down},
     {0},
 };

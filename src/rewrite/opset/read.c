@@ -31,15 +31,6 @@ void convert_refuse(Conversion *c, const char *format, ...)
     c->b.status = FAIL(c->edit->job, STATUS_REFUSED, "%.*s", STR_ARG(reason));
 }
 
-void convert_warn(Conversion *c, const char *caveat)
-{
-    Converter *converter = c->converter;
-    for (size_t i = 0; i < converter->caveats.count; i++)
-        if (converter->caveats.items[i].text == caveat)
-            return;
-    convert_note(c, PUSH(c->edit->scratch, &converter->caveats, (Caveat){c->node, caveat}));
-}
-
 const Attribute *convert_attribute(Conversion *c, const char *name)
 {
     const Attribute *attribute = node_attribute(c->node, name);

@@ -87,85 +87,6 @@ static void block_order_down(Conversion *c)
                     convert_gather(c, deep.inner, 1, transposed_places(c, channels, block)));
 }
 
-typedef enum { ZEROS_HARMLESS, ZEROS_IF_INPUT_IS_EMPTY, ZEROS_TO_BE_EXPECTED } Zeros;
-
-/* Whether a 0 in a Reshape's target may meet an axis of the input that is not 0. */
-static Zeros target_zeros(Conversion *c)
-{
-    const Fact *input = convert_firm_fact(c, 0);
-    const Fact *target = convert_firm_fact(c, 1);
-    if (dim_less(dim_of(0), fact_size(input)) == TRUTH_YES)
-        return ZEROS_HARMLESS;
-    if (!target->elements || target->elements_assumed)
-        return ZEROS_TO_BE_EXPECTED;
-    /* With allowzero, a 0 beside a -1 is an error. */
-    for (size_t i = 0; i < target->count; i++)
-        if (dim_is(target->elements[i].dim, -1))
-            return ZEROS_HARMLESS;
-    Zeros zeros = ZEROS_HARMLESS;
-    for (size_t i = 0; i < target->count; i++) {
-        Dim size = target->elements[i].dim;
-        if (dim_equal(size, dim_of(0)) == TRUTH_NO ||
-            dim_equal(size, fact_dim(input, (int64_t)i)) == TRUTH_YES)
-            continue;
-        if (dim_is_constant(size) || !dim_is_exact(size))
-            return ZEROS_TO_BE_EXPECTED;
-        zeros = ZEROS_IF_INPUT_IS_EMPTY;
-    }
-    return zeros;
-}
-
-/* Gives the input a 0 wherever the target has one, so that copying a size does no harm. */
-static void match_zeros(Conversion *c)
-{
-    int64_t rank = 0;
-    if (!dim_get(fact_dim(convert_firm_fact(c, 1), 0), &rank) || rank < 1 || rank > FACT_MAX_RANK) {
-        convert_refuse(c, "allowzero takes a target of a known length there");
-        return;
-    }
-    IntList column = convert_new_ints(c, (size_t)rank, 1);
-    if (column.count > 0)
-        column.items[0] = -1;
-    Value *flat = BUILD(&c->b, "Reshape", convert_input(c, 0), convert_constant(c, column));
-    Value *filled = build_cast(&c->b, convert_input(c, 1), ELEM_BOOL);
-    convert_set_input(c, 0, BUILD(&c->b, "Tile", flat, build_cast(&c->b, filled, ELEM_INT64)));
-}
-
-/* Where all sizes but one are positive constants, -1 stands for that one, even if it is 0. */
-static bool leave_one_size_open(Conversion *c)
-{
-    const Fact *target = convert_firm_fact(c, 1);
-    if (!target->elements || target->elements_assumed)
-        return false;
-    IntList sizes = convert_new_ints(c, target->count, -1);
-    size_t open = 0;
-    for (size_t i = 0; i < sizes.count; i++) {
-        Dim size = target->elements[i].dim;
-        if (dim_is_constant(size) && size.offset > 0)
-            sizes.items[i] = size.offset;
-        else
-            open++;
-    }
-    if (open == 1)
-        convert_set_input(c, 1, convert_constant(c, sizes));
-    return open == 1;
-}
-
-/* Otherwise the exact form copies the tensor, which is too dear for the many targets that merely
- * repeat the sizes of the model's inputs. Those are counted for a notice instead. */
-static void reshape_down(Conversion *c)
-{
-    if (!convert_int(c, "allowzero", 0))
-        return;
-    Zeros zeros = target_zeros(c);
-    if (zeros != ZEROS_HARMLESS && leave_one_size_open(c))
-        zeros = ZEROS_HARMLESS;
-    if (zeros == ZEROS_TO_BE_EXPECTED)
-        match_zeros(c);
-    c->converter->assumed_filled += zeros == ZEROS_IF_INPUT_IS_EMPTY;
-    convert_unset(c, "allowzero");
-}
-
 static void identity_down(Conversion *c)
 {
     const Fact *fact = convert_fact(c, convert_input(c, 0));
@@ -203,7 +124,6 @@ const Step tensor_steps[] = {
     {11, "Scatter ScatterElements", scatter_up, scatter_down},
     {12, "Constant", NULL, constant_spelling_down},
     {14, "Identity", NULL, identity_down},
-    {14, "Reshape", NULL, reshape_down},
     {28, "SpaceToDepth", NULL, block_order_down},
     {0},
 };

@@ -44,10 +44,11 @@ static bool shares_type(const Formal *a, const Formal *b)
     return a == b || (b && a->parameter != 0 && a->parameter == b->parameter);
 }
 
-/* Marks a value that has been widened, so that it is not looked at again. */
+/* Stands in for a value that has been widened, so that it is not looked at again. */
+static const Fact widened = {.kind = TYPE_UNKNOWN, .rank = RANK_UNKNOWN};
+
 static void forget_type(Conversion *c, const Value *value)
 {
-    static const Fact widened = {.kind = TYPE_UNKNOWN, .rank = RANK_UNKNOWN};
     if (!convert_failed(c))
         convert_note(c, pointer_map_put(&c->converter->stand_ins, value, (void *)&widened));
 }
@@ -120,6 +121,12 @@ static void fit_input(Conversion *c, const Schema *schema, size_t input)
     const Value *value = convert_input(c, input);
     const Formal *formal = schema_input(schema, input);
     const Fact *fact = convert_fact(c, value);
+    if (value && fact->elem == ELEM_UNDEFINED && !fact->inner && fact != &widened &&
+        convert_loses_passed_type(c, schema_input(c->source, input), formal))
+        convert_refuse(c,
+                       "the type of '%.*s' depends on the call, and the operator takes fewer "
+                       "there",
+                       STR_ARG(value->name));
     if (formal_accepts(formal, fact))
         return;
     ElemType wide = wider_type(c->node, formal, fact->elem);
