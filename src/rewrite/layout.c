@@ -35,7 +35,7 @@ static Status declare_permuted(Edit *edit, const Type *type, Layout layout, cons
     return STATUS_OK;
 }
 
-/* Makes every node that reads `value` read `inner`, which keeps the old layout. */
+/* Makes every node and subgraph that reads `value` read `inner`, which keeps the old layout. */
 static Status move_readers(Edit *edit, Value *value, Layout layout, Value **inner)
 {
     const char *old = layout == LAYOUT_CHANNELS_FIRST ? "nhwc" : "nchw";
@@ -43,7 +43,7 @@ static Status move_readers(Edit *edit, Value *value, Layout layout, Value **inne
     TRY(value_create_fresh(edit, value->graph, stem, inner));
     for (Use *use = value->first_use, *next = NULL; use; use = next) {
         next = use->next;
-        if (use->node)
+        if (use->node || use_graph(use) != value->graph)
             TRY(use_set(edit, use, *inner));
     }
     return value->info ? value_set_info(edit, value, NULL) : STATUS_OK;

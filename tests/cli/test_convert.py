@@ -55,6 +55,11 @@ def test_returning_to_ir_3_puts_them_back(tmp_path):
     assert_equivalent(tmp_path / "out.onnx", parse(OLD))
 
 
+def test_going_to_ir_3_tells_of_the_defaults_that_it_freezes(tmp_path):
+    path = write_model(tmp_path, OLD.replace("ir_version: 3", "ir_version: 4"))
+    assert "'w'" in call(path, "-c", "ir 3").stderr
+
+
 def with_functions(main, *functions):
     start = '<domain: "local", opset_import: ["" : 17, "local" : 1, "ai.onnx.ml" : 1]> '
     header = '<ir_version: 9, opset_import: ["" : 17, "local" : 1]>'
@@ -245,6 +250,9 @@ def test_int32_reports_what_it_keeps(tmp_path):
     [
         "a = Add(k, big)  y = Div(a, k)",
         "a = local.f(k)  y = Neg(a)",
+        "a = Add(k, big)  s = SequenceConstruct(a)  y = ConcatFromSequence <axis = 0> (s)",
+        "n = Constant <value_int = 100000> ()  square = Mul(n, n)  y = Add(k, square)",
+        "r = Constant <value_float = 1.0e10> ()  n = Cast <to = 7> (r)  y = Add(k, n)",
         """y = If(c) <then_branch = t () => (int64[2] p) { p = Mul(k, big) },
             else_branch = e () => (int64[2] q) { q = Neg(k) }>""",
     ],
@@ -270,18 +278,33 @@ PASSED_NUMBER = with_functions(
 )
 
 
+def untracked(elem, number):
+    """A tensor's type and elements, too many for inference to follow."""
+    return f"{elem}[65] {{{', '.join([str(number)] * 65)}}}"
+
+
+PASSED_TENSOR = with_functions(
+    f"g (int64[2] x) => (int64[2] y) {{ y = local.f <k = {untracked('int64', 2**33)}> (x) }}",
+    "f <k> (p) => (q) { c = Constant <value: tensor = @k> ()  q = Gather(c, p) }",
+)
+FLOAT_INDICES = f"""g () => (int64[65] y) {{
+    c = Constant <value = {untracked("float", 3001)}> ()  y = Cast <to = 7> (c) }}"""
+
+
 @pytest.mark.parametrize(
     ("text", "target"),
     [
         (PASSED_SCALES, "float16"),
         (PASSED_NUMBER, "int32"),
+        (PASSED_TENSOR, "int32"),
+        (FLOAT_INDICES, "float16"),
         ("g (int64[2,2] x) => (int64[2,2] y) { y = Trilu(x) }", "int32"),
         (
             "g (float[2,3] x) => (float[2,3] y) { y = MeanVarianceNormalization <axes = [1]> (x) }",
             "float16",
         ),
     ],
-    ids=["scales", "attribute", "trilu", "mean-variance"],
+    ids=["scales", "attribute", "tensor", "indices", "trilu", "mean-variance"],
 )
 def test_what_the_new_type_would_break_keeps_the_old(text, target, tmp_path):
     convert(tmp_path, text, f"precision {target}")
@@ -327,6 +350,13 @@ def test_layout_of_an_input_and_an_output(tmp_path):
 def test_layout_there_and_back(tmp_path):
     convert(tmp_path, IMAGE, "layout x nhwc", "layout x nchw", "layout z nchw", "layout z nhwc")
     assert_equivalent(tmp_path / "out.onnx", parse(IMAGE))
+
+
+def test_layout_of_a_value_that_a_branch_returns(tmp_path):
+    text = """g (float[1,2,3] x, bool c) => (float[1,2,3] y) {
+        y = If(c) <then_branch = t () => (x) { }, else_branch = e () => (r) { r = Neg(x) }> }"""
+    reply = ask(write_model(tmp_path, text), "layout x nhwc", "values y")
+    assert reply["values"][0]["shape"] == [1, 2, 3]
 
 
 def test_layout_puts_proven_sizes_for_placeholders(tmp_path):

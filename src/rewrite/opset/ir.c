@@ -168,6 +168,19 @@ static Status put_initializers_in_inputs(Edit *edit, Graph *graph)
     return inputs.count > graph->inputs.count ? graph_set_inputs(edit, graph, inputs) : STATUS_OK;
 }
 
+static void tell_of_frozen_defaults(Edit *edit)
+{
+    ValueArray inputs = edit->model->main->inputs;
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (!inputs.items[i]->initializer)
+            continue;
+        job_notice(edit->job,
+                   "IR 3 has no defaults, so callers can no longer set inputs such as '%.*s'",
+                   STR_ARG(inputs.items[i]->name));
+        return;
+    }
+}
+
 Status ir_convert(Edit *edit, int64_t version)
 {
     Model *model = edit->model;
@@ -180,6 +193,9 @@ Status ir_convert(Edit *edit, int64_t version)
     TRY(model_collect_graphs(edit->scratch, model, &graphs));
     for (size_t i = 0; version < old && i < graphs.count; i++)
         TRY(require_graph(edit, version, graphs.items[i]));
+
+    if (version < IR_WITH_FREE_INITIALIZERS && old >= IR_WITH_FREE_INITIALIZERS)
+        tell_of_frozen_defaults(edit);
 
     Header header = *model->header;
     header.ir_version = version;

@@ -41,6 +41,13 @@ static bool passes_pinned(const PrecisionPlan *plan, const Node *call, const Gra
     return false;
 }
 
+static bool may_overflow(ElemType elem, ElemType target)
+{
+    if (target == ELEM_INT32)
+        return elem == ELEM_INT64;
+    return target == ELEM_FLOAT16 && elem != target && elem_is_float(elem);
+}
+
 /* Such a number may become a constant in the body, where it could not be clamped or kept. */
 static bool holds_large_number(const PrecisionPlan *plan, AttributeList attributes)
 {
@@ -53,6 +60,8 @@ static bool holds_large_number(const PrecisionPlan *plan, AttributeList attribut
                 return true;
             if (item == ATTR_FLOAT && plan->target == ELEM_FLOAT16 &&
                 fabsf(attribute->floats[k]) > HALF_MAX)
+                return true;
+            if (item == ATTR_TENSOR && may_overflow(attribute->tensors[k]->elem, plan->target))
                 return true;
         }
     }

@@ -129,6 +129,13 @@ bool precision_yields_new(PrecisionPlan *plan, const Value *value)
            !(value->initializer && value->initializer->sparse_values);
 }
 
+/* Rounding such floats first would give other indices, or other truths. */
+static bool casts_constant_to_exact(const PrecisionPlan *plan, const Node *cast)
+{
+    return !narrows_integers(plan) && value_is_constant(node_input(cast, 0)) &&
+           !elem_is_float(fact_of(plan, node_output(cast, 0))->elem);
+}
+
 Want precision_want(PrecisionPlan *plan, const Use *use)
 {
     const Node *node = use->node;
@@ -141,7 +148,7 @@ Want precision_want(PrecisionPlan *plan, const Use *use)
     if (id_set_has(&plan->staying, node->id))
         return node_is(node, "Cast") && !value_is_constant(use->value) ? WANT_EITHER : WANT_OLD;
     if (node_is(node, "Cast"))
-        return WANT_EITHER;
+        return casts_constant_to_exact(plan, node) ? WANT_OLD : WANT_EITHER;
     return input_can_convert(plan, node, use_index(use)) ? WANT_NEW : WANT_OLD;
 }
 

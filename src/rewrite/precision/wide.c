@@ -4,7 +4,7 @@
 #include "graph/query.h"
 
 /* Their integer results are sizes or places, whatever their inputs hold. */
-#define COUNTING_OPS "ArgMax ArgMin NonZero Shape Sign Size"
+#define COUNTING_OPS "ArgMax ArgMin NonZero SequenceLength Shape Sign Size"
 
 typedef struct {
     PrecisionPlan *plan;
@@ -12,10 +12,19 @@ typedef struct {
     PointerMap returning; /* The functions that return such an integer. */
 } Search;
 
+/* A sequence, an optional or an unsigned copy hands its integers on as they are. */
+static bool holds_int64(const PrecisionPlan *plan, const Value *value)
+{
+    const Fact *fact = facts_of(plan->edit->facts, value);
+    while (fact->inner)
+        fact = fact->inner;
+    return fact->elem == ELEM_INT64 || fact->elem == ELEM_UINT64;
+}
+
 static Status mark(Search *search, Value *value)
 {
     PrecisionPlan *plan = search->plan;
-    if (!value || !precision_old_elem(plan, value) || precision_is_wide(plan, value))
+    if (!value || !holds_int64(plan, value) || precision_is_wide(plan, value))
         return STATUS_OK;
     TRY(id_set_add(&plan->wide, value->id));
     return PUSH(plan->edit->scratch, &search->pending, value);
@@ -72,6 +81,17 @@ static const Tensor *source_tensor(Arena *arena, const Value *value)
     return filler && filler->type == ATTR_TENSOR && filler->count == 1 ? filler->tensors[0] : NULL;
 }
 
+/* Arithmetic on constants that fit may give one that does not. */
+static bool is_proven_wide(const Fact *fact)
+{
+    for (size_t i = 0; fact->elements && i < fact->count; i++) {
+        double real = 0;
+        if (element_get_real(fact->elements[i], &real) && (real < INT32_MIN || real > INT32_MAX))
+            return true;
+    }
+    return false;
+}
+
 Status precision_find_wide(PrecisionPlan *plan)
 {
     Edit *edit = plan->edit;
@@ -83,7 +103,7 @@ Status precision_find_wide(PrecisionPlan *plan)
         bool fits = true;
         if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
             TRY(precision_fits_int32(edit->job, tensor, &fits));
-        if (!fits)
+        if (!fits || is_proven_wide(facts_of(edit->facts, value)))
             TRY(mark(&search, value));
     }
     while (search.pending.count > 0)
