@@ -51,6 +51,13 @@ typedef struct {
     int width;
 } Stamp;
 
+/* What a frame leaves out to keep a scroll step cheap. A zeroed one leaves out nothing. */
+typedef struct {
+    bool keeps_rule_short; /* The pane's rule does not grow back when its title shrinks. */
+    size_t unlit_from;     /* Edges are not highlighted from this many rows off the cursor. */
+    int pane_percent_cut;  /* Off the end of the pane's text. */
+} Thrift;
+
 struct Editor {
     Shell *shell;
     Document *document;
@@ -65,6 +72,9 @@ struct Editor {
     size_t depth;
     View pane; /* Details of the front view's row, or a picker. */
     bool pane_active;
+    bool was_moved; /* By the last key, which did nothing else. */
+    Thrift thrift;
+    int rule_start; /* The column where the pane's rule began in the last frame. */
 
     Message message;
     Prompt prompt;

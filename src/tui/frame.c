@@ -5,12 +5,23 @@
 #include "graph/names.h"
 #include "graph/query.h"
 #include "tui/footer.h"
+#include "tui/traffic.h"
 #include "tui/tutor.h"
 
 #include <string.h>
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, LEAST_VIEW_LINES = 4, FOOTER_LINES = 2 };
 enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 5, MOST_PANE_LINES = 12 };
+
+/* A step may send 700 bytes in a window of 80x24. Scrolling takes some, and the estimate can err.
+ */
+enum { STEP_BYTES = 672, STEP_CELLS = 80 * 24 };
+
+/* A step that would send more is drawn with each of these in turn, until one is cheap enough. */
+static const Thrift thrifts[] = {
+    {true},    {true, 12},    {true, 8},     {true, 5},     {true, 3},
+    {true, 1}, {true, 1, 15}, {true, 1, 30}, {true, 1, 50}, {true, 1, 75},
+};
 
 static void draw_too_small(Arena *arena)
 {
@@ -99,7 +110,11 @@ static void draw_pane(Editor *editor, int y, int height)
     pen_squeeze(&pen, editor->pane_active ? ROLE_HEADING : ROLE_TEXT, pane->title,
                 pen.end - pen.x - text_width(more) - 4);
     pen_text(&pen, ROLE_TEXT, pane->title.size ? " " : "");
-    pen_fill(&pen, ROLE_BORDER, "─", pen.end - text_width(more) - 2);
+    int rule_end = pen.end - text_width(more) - 2;
+    if (editor->thrift.keeps_rule_short)
+        pen.x = max_int(pen.x, min_int(editor->rule_start, rule_end));
+    editor->rule_start = pen.x;
+    pen_fill(&pen, ROLE_BORDER, "─", rule_end);
     pen_write(&pen, ROLE_BORDER, more);
     pen_fill(&pen, ROLE_BORDER, "─", pen.end);
 }
@@ -114,8 +129,8 @@ static int pane_lines(Editor *editor, int room)
                                  MOST_PANE_LINES);
     if (!front->describe)
         return 0;
-    if (editor->depth > 1)
-        lines = max_int(lines, room / 3);
+    if (front->pane_divisor)
+        lines = max_int(lines, room / front->pane_divisor);
     size_t wanted = editor->pane_active ? editor->pane.count : editor->pane.urgent_count;
     lines = max_int(lines, wanted < (size_t)room / 2 ? (int)wanted : room / 2);
     return max_int(min_int(lines, room - LEAST_VIEW_LINES - 1), editor->pane_active);
@@ -143,17 +158,33 @@ static void draw_body(Editor *editor)
     }
 }
 
-void frame_draw(Editor *editor)
+static void draw_all(Editor *editor, Pen *caret)
 {
-    Pen caret = {.y = -1};
-    view_scroll_screen(editor_front_view(editor));
     pen_begin_frame();
     if (terminal_width() < LEAST_WIDTH || terminal_height() < LEAST_HEIGHT) {
         draw_too_small(&editor->job.scratch);
     } else {
         draw_title(editor);
         draw_body(editor);
-        footer_draw(editor, &caret);
+        footer_draw(editor, caret);
     }
+}
+
+void frame_draw(Editor *editor)
+{
+    const View *front = editor_front_view(editor);
+    bool is_step = editor->was_moved && view_has_stepped(front);
+    int cells = max_int(terminal_width() * terminal_height(), STEP_CELLS);
+    int budget = (int)((int64_t)STEP_BYTES * cells / STEP_CELLS), rule_start = editor->rule_start;
+    Pen caret = {.y = -1};
+    view_scroll_screen(front);
+    draw_all(editor, &caret);
+    for (size_t i = 0; is_step && i < COUNT_OF(thrifts) && traffic_estimate() > budget; i++) {
+        editor->thrift = thrifts[i];
+        editor->rule_start = rule_start;
+        draw_all(editor, &caret);
+    }
+    editor->thrift = (Thrift){0};
+    editor->was_moved = false;
     pen_end_frame(caret.y >= 0 ? &caret : NULL);
 }

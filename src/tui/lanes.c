@@ -172,17 +172,19 @@ static const char *line_of(const Row *row, int lane, LaneSet sideways)
 void lanes_draw(const Outline *outline, uint32_t row, uint32_t cursor, Pen *pen)
 {
     const Row *drawn = &outline->rows.items[row];
-    LaneSet across = 0, highlighted = highlighted_lanes(outline, row, cursor, &across);
-    LaneSet sideways = span_of(drawn->joined | lane_bit(drawn->lane));
+    LaneSet across = 0, sideways = span_of(drawn->joined | lane_bit(drawn->lane));
+    LaneSet lit = cursor == NO_ROW ? 0 : highlighted_lanes(outline, row, cursor, &across);
+    lit |= across & ~drawn->above;
     int end = pen->x + 2 * outline->lane_count, last = last_lane(sideways | drawn->above);
     for (int lane = 0; lane <= last; lane++) {
         LaneSet bit = lane_bit(lane), next = bit << 1;
-        bool lit = (highlighted | (across & ~drawn->above)) & bit;
-        pen_text(pen, lit ? ROLE_EDGE : ROLE_LANE,
+        bool is_crossed = sideways & bit && sideways & next;
+        /* A blank between lit lanes is lit too, which saves two changes of colour. */
+        LaneSet gap = is_crossed ? across : lit;
+        pen_text(pen, lit & bit ? ROLE_EDGE : ROLE_LANE,
                  lane == drawn->lane ? dot_of(drawn) : line_of(drawn, lane, sideways));
         if (lane < last)
-            pen_text(pen, across & bit && across & next ? ROLE_EDGE : ROLE_LANE,
-                     sideways & bit && sideways & next ? "─" : " ");
+            pen_text(pen, gap & bit && gap & next ? ROLE_EDGE : ROLE_LANE, is_crossed ? "─" : " ");
     }
     pen->x = min_int(end, pen->end);
 }

@@ -8,7 +8,8 @@
 /* Decides which edges are drawn, and gives each row its lane. */
 MUST_CHECK Status lanes_lay_out(Outline *outline, Arena *scratch, int edge_length, int lane_limit);
 
-/* Draws one row's part, two columns to a lane, with the edges of row `cursor` highlighted. */
+/* Draws one row's part, two columns to a lane, with the edges of row `cursor` highlighted. That may
+ * be NO_ROW. */
 void lanes_draw(const Outline *outline, uint32_t row, uint32_t cursor, Pen *pen);
 
 #endif

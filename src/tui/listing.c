@@ -113,11 +113,13 @@ void listing_finish(Listing *listing)
     }
 }
 
+/* As in the graph, the cursor's bar leaves what follows a leading name in its colours. */
 void entry_draw(const Entry *entry, bool is_current, Pen *pen)
 {
     for (size_t i = 0; i < entry->count && entry->widths; i++) {
         Cell cell = entry->cells[i];
-        Role role = is_current ? ROLE_CURSOR : cell.role, blank = is_current ? role : ROLE_TEXT;
+        bool in_bar = is_current && (i == 0 || entry->cells[0].kind != CELL_NAME);
+        Role role = in_bar ? ROLE_CURSOR : cell.role, blank = in_bar ? role : ROLE_TEXT;
         Pen column = *pen;
         if (i + 1 < entry->count || cell.kind == CELL_NUMBER)
             column.end = min_int(pen->x + entry->widths[i], pen->end);

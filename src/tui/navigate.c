@@ -22,6 +22,7 @@ Status action_move(Call *call)
                     : view->top > (size_t)rows ? view->top - (size_t)rows
                                                : 0;
     view_move_by(editor, view, upward ? -rows : rows);
+    editor->was_moved = true;
     return STATUS_OK;
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     Status (*open)(Editor *editor, View *view);
     /* Fills the pane below the view, and titles it, for the row under the cursor. */
     Status (*describe)(Editor *editor, const View *view, View *pane);
+    int pane_divisor; /* If set, the pane has at least that part of the height: 3 for a third. */
 } ViewClass;
 
 struct View {
@@ -45,7 +46,8 @@ struct View {
     bool unfinished;     /* A pane that has more to say once the editor is idle. */
     size_t urgent_count; /* The first rows of a pane, which it grows to show. */
     int y, height;       /* Where it was last drawn, */
-    size_t drawn_top;    /* and from which row. */
+    size_t drawn_top;    /* from which row, */
+    size_t drawn_cursor; /* and with the cursor on which. */
     Arena arena;         /* For what outlives a rebuild: */
     Page page;           /* a pager's text, */
     SpotList spots;      /* a picker's choices, */
@@ -70,6 +72,8 @@ MUST_CHECK Status view_find(Editor *editor, View *view, Query query, bool *found
 const Entry *view_entry(const View *view); /* Under the cursor, or NULL. */
 /* Before a frame: has the terminal shift what is still good of the last one. */
 void view_scroll_screen(const View *view);
+/* Whether it has moved by one row since the last frame. */
+bool view_has_stepped(const View *view);
 void view_draw(Editor *editor, View *view, int y, int height, bool is_active);
 
 #endif

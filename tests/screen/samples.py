@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 
 from harness import parse, write_model
@@ -99,6 +100,21 @@ def chain(length: int) -> str:
     nodes = "".join(f"[n{i}] v{i} = Relu(v{i - 1})\n" for i in range(1, length))
     last = f"[last] y = Add(v{length - 1}, v1)"
     return f"chain (float[3] v0) => (float[3] y) {{ {nodes} {last} }}"
+
+
+def crowded(length: int, stem: str) -> onnx.ModelProto:
+    """Long edges in many lanes, long names of unequal length, and weights that all differ."""
+    rng = np.random.default_rng(0)
+    names = [f"/{stem * rng.integers(1, 9)}{i}/{stem * rng.integers(1, 9)}" for i in range(length)]
+    model = parse(f'{HEADER} g (float[batch,64] "{names[0]}") => (float[batch,64] y) {{ }}')
+    for i, name in enumerate(names):
+        earlier = [names[max(i - back, 0)] for back in rng.integers(1, 18, rng.integers(0, 4))]
+        weight = rng.beta(*rng.uniform(0.2, 3, 2), 64).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, f"{name}.w"))
+        output = names[i + 1] if i + 1 < length else "y"
+        node = onnx.helper.make_node("Sum", [name, *earlier, f"{name}.w"], [output], f"{name}_n")
+        model.graph.node.append(node)
+    return model
 
 
 def blocks(told_by: str) -> onnx.ModelProto:

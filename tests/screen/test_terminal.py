@@ -11,7 +11,7 @@ import pytest
 
 from harness import MODELS, PROGRAM, parse
 from raw_terminal import RawTerminal
-from samples import NETWORK, editing, play, write
+from samples import NETWORK, chain, crowded, editing, play, write
 from terminal import Terminal, eventually
 
 THEMES = ["default", "light", "mono", "high-contrast", "colorblind"]
@@ -31,11 +31,27 @@ def test_scrolling_is_cheap_and_idling_is_free(theme, tmp_path):
     terminal, first = opened(tmp_path, MODELS / "scale_and_translate.onnx", "--theme", theme)
     with terminal:
         assert b"line" not in first  # As a complaint about the theme would say.
-        for key in "jk":
-            steps = [len(terminal.press(key)) for _ in range(20)]
-            assert sum(steps) / len(steps) <= 700
+        assert max(len(terminal.press(key)) for key in "j" * 20 + "k" * 20) <= 700
         terminal.read(0.05)
         assert terminal.read(0.3) == b""
+
+
+@pytest.mark.parametrize("theme", THEMES)
+@pytest.mark.parametrize(("stem", "view"), [("layer", ""), ("入力層", ""), ("layer", "w")])
+def test_no_scroll_step_passes_the_budget(theme, stem, view, tmp_path):
+    terminal, _ = opened(tmp_path, write(tmp_path, crowded(100, stem)), "--theme", theme)
+    with terminal:
+        terminal.press(view + "j")
+        assert max(len(terminal.press(key)) for key in "j" * 90 + "k" * 90) <= 700
+
+
+def test_a_long_edge_is_lit_whole_where_the_budget_allows(tmp_path):
+    with editing(tmp_path, chain(30)) as terminal:
+        terminal.press("G")
+        terminal.expect("Output  y")
+        terminal.press("k")
+        terminal.expect("Add-14")
+        assert terminal.screen(colours=True).count("\x1b[96m│") >= 14
 
 
 @pytest.mark.parametrize(
@@ -151,4 +167,4 @@ def test_a_large_weight_gets_its_histogram_while_no_key_waits(tmp_path):
     model.graph.initializer.append(onnx.numpy_helper.from_array(ramp, "big"))
     with editing(tmp_path, model) as terminal:
         terminal.press("w")
-        terminal.expect("mean 1 ", "███", " -3 ", absent=("reading",))
+        terminal.expect("mean 1 ", "█ █ █", " -3 ", absent=("reading",))

@@ -8,7 +8,7 @@
 #include "tui/plumbing.h"
 
 enum { LABEL_WIDTH = 9, OUTPUT_SUFFIX = sizeof "_output_0", LEAST_TYPE = 14, NOTE_WIDTH = 27 };
-enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100 };
+enum { MOST_USES_COUNTED = 999, MOST_LINES_UNASKED = 100, PROBLEM_COLUMNS = 200 };
 
 typedef struct {
     Editor *editor;
@@ -279,7 +279,9 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
                           problem->message);
     else
         add_reason(&detail, spot_value(row->last ? spot_of_node(row->last) : row->spot));
-    pane->urgent_count = problem ? listing->entries.count : 0;
+    /* On every row alike, since a pane that grows moves the rows above it. */
+    if (editor->survey.worst.count > 0)
+        pane->urgent_count = (size_t)(PROBLEM_COLUMNS / listing->width) + 1;
     if (row_is_fold(row))
         describe_fold(&detail, row, pane);
     else if (row->last)

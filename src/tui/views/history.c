@@ -52,5 +52,5 @@ static Status describe(Editor *editor, const View *view, View *pane)
 static const Hint hints[] = {
     {"open", "Go to this state"}, {"undo", "Undo"}, {"redo", "Redo"}, {"close", "Back"}, {0}};
 
-const ViewClass history_view = {"history",           hints, true, build, .open = open_state,
-                                .describe = describe};
+const ViewClass history_view = {
+    "history", hints, true, build, .open = open_state, .describe = describe, .pane_divisor = 3};

@@ -166,5 +166,5 @@ static const Hint hints[] = {
 };
 
 const ViewClass problems_view = {
-    "problems", hints, true, build, .open = open_item, .describe = describe,
+    "problems", hints, true, build, .open = open_item, .describe = describe, .pane_divisor = 3,
 };

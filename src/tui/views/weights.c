@@ -7,7 +7,7 @@
 /* Past the first size a tensor is read only while no key waits, and past the second only by Enter.
  */
 enum { BYTES_READ_AT_ONCE = 1 << 20, BYTES_READ_UNASKED = 256 << 20 };
-enum { LEAST_CHART_LINES = 2, EIGHTHS = 8 };
+enum { PANE_DIVISOR = 4, LEAST_CHART_LINES = 2, EIGHTHS = 8 };
 
 typedef struct {
     Value *value;
@@ -96,10 +96,11 @@ static Str chart_line(Arena *arena, const Statistics *statistics, int line, int 
     return buffer_str(&text);
 }
 
+/* It is kept small: each block is three bytes, and all can change at a step. */
 static void add_histogram(Listing *listing, const Statistics *statistics, int lines)
 {
     Arena *arena = &listing->arena;
-    int bar_width = min_int(max_int(listing->width / HISTOGRAM_BINS, 2), 6);
+    int bar_width = min_int(max_int(listing->width / 2 / HISTOGRAM_BINS, 2), 6);
     for (int line = lines - 1; line >= 0; line--)
         LISTING_ADD(listing, {chart_line(arena, statistics, line, lines, bar_width), ROLE_CHART});
     Str low = str_format(arena, "%.5g", statistics->min),
@@ -117,7 +118,7 @@ static Status describe(Editor *editor, const View *view, View *pane)
     Statistics statistics;
     if (!tensor)
         return STATUS_OK;
-    pane->title = value->name;
+    pane->title = STR("Elements");
     int64_t size = tensor_byte_size(tensor);
     if (size < 0 || size > BYTES_READ_UNASKED) {
         listing_add_prose(listing, ROLE_MUTED,
@@ -145,7 +146,7 @@ static Status describe(Editor *editor, const View *view, View *pane)
                  statistics.finite_count < statistics.count ? ROLE_WARNING : ROLE_TEXT});
     if (statistics.finite_count > 0)
         add_histogram(listing, &statistics,
-                      max_int((terminal_height() - 3) / 3 - 2, LEAST_CHART_LINES));
+                      max_int((terminal_height() - 3) / PANE_DIVISOR - 2, LEAST_CHART_LINES));
     return STATUS_OK;
 }
 
@@ -161,5 +162,12 @@ static const Hint hints[] = {{"open", "Open"},     {"follow user", "Go to its us
                              {"search", "Search"}, {"ask rename", "Rename"},
                              {"close", "Back"},    {0}};
 
-const ViewClass weights_view = {"weights",           hints, true, build, .open = open_weight,
-                                .describe = describe};
+const ViewClass weights_view = {
+    "weights",
+    hints,
+    true,
+    build,
+    .open = open_weight,
+    .describe = describe,
+    .pane_divisor = PANE_DIVISOR,
+};
