@@ -42,6 +42,13 @@ MUST_CHECK Status payload_equal(Job *job, const Tensor *a, const Tensor *b, bool
 /* Equal tensors have equal hashes. Reads no more than the first kilobyte. */
 MUST_CHECK Status payload_hash(Job *job, const Tensor *tensor, uint64_t *hash);
 
+/* A tensor in `arena` with the same numbers: floats as float16 or float, or int64 as int32. Finite
+ * ones that do not fit become the nearest that does, and `*fits` tells whether all did. A large
+ * tensor stays in its file, so the result lives no longer than `tensor`. */
+MUST_CHECK Status payload_recode(Job *job, Arena *arena, const Tensor *tensor, ElemType elem,
+                                 const Tensor **recoded, bool *fits);
+MUST_CHECK Status payload_fits(Job *job, const Tensor *tensor, ElemType elem, bool *fits);
+
 /* External data. */
 bool payload_is_external(const Tensor *tensor);
 Str payload_location(const Tensor *tensor);         /* Empty unless it is external. */

@@ -195,6 +195,8 @@ Str payload_problem(Arena *arena, const Tensor *tensor)
     if (!tensor->payload)
         return tensor->bytes || tensor->strings || !tensor_count(tensor) ? (Str){0}
                                                                          : STR("it holds no data");
+    if (tensor->payload->original)
+        return payload_problem(arena, tensor->payload->original);
     if (tensor->payload->external) {
         if (tensor->elem == ELEM_STRING)
             return STR("strings cannot be kept in a data file");
@@ -229,7 +231,7 @@ bool payload_in_memory(const Tensor *tensor)
     for (const Run *run = payload->runs; run; run = run->next)
         if (run->fields.source)
             return false;
-    return !payload->external && !payload->raw.source;
+    return !payload->external && !payload->original && !payload->raw.source;
 }
 
 /* Packed floats and doubles are the same bytes as raw_data. */
@@ -247,7 +249,7 @@ static bool packed_extent(const Tensor *tensor, Extent *extent)
 
 bool payload_extent(const Tensor *tensor, Extent *extent)
 {
-    if (tensor->sparse_values || tensor->elem == ELEM_STRING)
+    if (tensor->sparse_values || tensor->elem == ELEM_STRING || payload_original(tensor))
         return false;
     if (!tensor->payload)
         *extent = (Extent){.memory = tensor->bytes, .size = (uint64_t)tensor_byte_size(tensor)};

@@ -33,6 +33,7 @@ struct Payload {
     Extent raw;
     Run *runs;
     const External *external;
+    const Tensor *original; /* If set, its elements are converted as they are read. */
 };
 
 /* The unpacked tag of the typed field that holds such elements. */
@@ -54,7 +55,7 @@ bool payload_extent(const Tensor *tensor, Extent *extent);
 MUST_CHECK Status payload_require(Job *job, const Tensor *tensor);
 
 /* Decodes any numeric tensor into raw bytes, from start to end. */
-typedef struct {
+typedef struct PayloadReader {
     Job *job;
     const Tensor *tensor;
     uint64_t position;
@@ -71,6 +72,9 @@ typedef struct {
     const void *sparse_values;
     IntList sparse_positions;
     size_t next_sparse;
+
+    struct PayloadReader *original;
+    void *batch; /* Of its elements. */
 } PayloadReader;
 
 /* Follow with payload_reader_close(), whatever happens. Reads and skips must end on an element. */
@@ -78,5 +82,11 @@ MUST_CHECK Status payload_reader_open(Job *job, const Tensor *tensor, PayloadRea
 MUST_CHECK Status payload_reader_read(PayloadReader *reader, void *bytes, size_t size);
 MUST_CHECK Status payload_reader_skip(PayloadReader *reader, uint64_t size);
 void payload_reader_close(PayloadReader *reader);
+
+/* Tensors that payload_recode() has left in their files. The first gives NULL for any other. */
+const Tensor *payload_original(const Tensor *tensor);
+const Tensor *recoded_new(Arena *arena, const Tensor *original, ElemType elem); /* Or NULL. */
+MUST_CHECK Status recoded_open(PayloadReader *reader);
+MUST_CHECK Status recoded_read(PayloadReader *reader, void *bytes, uint64_t size); /* NULL skips. */
 
 #endif

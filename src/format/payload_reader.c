@@ -50,6 +50,8 @@ Status payload_reader_open(Job *job, const Tensor *tensor, PayloadReader *reader
         return FAIL(job, STATUS_REFUSED, "a tensor of strings cannot be read as numbers");
     if (tensor->sparse_values)
         return open_sparse(reader);
+    if (payload_original(tensor))
+        return recoded_open(reader);
     reader->plain = payload_extent(tensor, &reader->extent);
     if (!reader->plain)
         reader->next_run = tensor->payload->runs;
@@ -58,6 +60,8 @@ Status payload_reader_open(Job *job, const Tensor *tensor, PayloadReader *reader
 
 void payload_reader_close(PayloadReader *reader)
 {
+    if (reader->original)
+        payload_reader_close(reader->original);
     wire_close(&reader->wire);
     arena_free(&reader->arena);
 }
@@ -164,6 +168,8 @@ Status payload_reader_read(PayloadReader *reader, void *bytes, size_t size)
         return STATUS_OK;
     if (reader->tensor->sparse_values)
         read_sparse(reader, bytes, size);
+    else if (reader->original)
+        TRY(recoded_read(reader, bytes, size));
     else
         TRY(reader->plain ? read_plain(reader, bytes, size) : read_typed(reader, bytes, size));
     reader->position += size;
@@ -172,7 +178,9 @@ Status payload_reader_read(PayloadReader *reader, void *bytes, size_t size)
 
 Status payload_reader_skip(PayloadReader *reader, uint64_t size)
 {
-    if (!reader->plain && !reader->tensor->sparse_values)
+    if (reader->original)
+        TRY(recoded_read(reader, NULL, size));
+    else if (!reader->plain && !reader->tensor->sparse_values)
         TRY(read_typed(reader, NULL, size));
     reader->position += size;
     return STATUS_OK;

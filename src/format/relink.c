@@ -94,8 +94,19 @@ static Status relink_sparse(Relinker *relinker, const Tensor **tensor)
     return STATUS_OK;
 }
 
+static Status relink_recoded(Relinker *relinker, const Tensor **tensor)
+{
+    const Tensor *original = payload_original(*tensor);
+    TRY(relink_tensor(relinker, &original));
+    if (original != payload_original(*tensor))
+        NEED(*tensor = recoded_new(relinker->edit->arena, original, (*tensor)->elem));
+    return STATUS_OK;
+}
+
 static Status relink_tensor(Relinker *relinker, const Tensor **tensor)
 {
+    if (*tensor && payload_original(*tensor))
+        return relink_recoded(relinker, tensor);
     if (*tensor && (*tensor)->sparse_values)
         return relink_sparse(relinker, tensor);
     if (!*tensor || !payload_is_external(*tensor))

@@ -50,7 +50,8 @@ bool tensor_can_go_external(Arena *arena, const Tensor *tensor)
 
 bool tensor_is_new_weight(const Tensor *tensor)
 {
-    return tensor->bytes && tensor_byte_size(tensor) > RESIDENT_SIZE_LIMIT;
+    return (tensor->bytes || payload_original(tensor)) &&
+           tensor_byte_size(tensor) > RESIDENT_SIZE_LIMIT;
 }
 
 static Status take_note(void *user, const Tensor *tensor, bool movable, Site *site)

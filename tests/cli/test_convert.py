@@ -1,9 +1,11 @@
 """The commands ir, inline, precision and layout."""
 
+import resource
+
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto
+from onnx import TensorProto, helper, numpy_helper
 
 from harness import (
     ask,
@@ -238,6 +240,75 @@ def test_masks_and_epsilons_are_clamped(tmp_path):
     done = call(write_model(tmp_path, text), "-c", "precision float16", "-o", tmp_path / "out.onnx")
     assert "clamped" in done.stderr
     assert execute(tmp_path / "out.onnx", {"x": np.zeros(2, np.float16)})["y"].tolist() == [0, 0]
+
+
+def table_model(table, raw=True):
+    kind = "float" if table.dtype == np.float32 else "int64"
+    model = parse(f"g (int32[N] i) => ({kind}[N] y) {{ y = Gather(w, i) }}")
+    elem = helper.np_dtype_to_tensor_dtype(table.dtype)
+    data = table.tobytes() if raw else table
+    model.graph.initializer.append(helper.make_tensor("w", elem, table.shape, data, raw))
+    return model
+
+
+def table_of(path):
+    return numpy_helper.to_array(onnx.load(path).graph.initializer[0])
+
+
+TABLE = np.random.default_rng(0).standard_normal(150_001, np.float32)
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_weights_are_converted_as_they_are_read(raw, tmp_path):
+    path, out = (
+        write_model(tmp_path, table_model(np.append(TABLE, np.float32(1e9)), raw)),
+        tmp_path / "out.onnx",
+    )
+    assert "clamped" in call(path, "-c", "precision float16", "-o", out).stderr
+    np.testing.assert_array_equal(table_of(out), np.float16([*TABLE, 65504]), strict=True)
+    edit(path, out, *["precision float16", "precision float"] * 6)
+    np.testing.assert_array_equal(table_of(out)[:-1], np.float32(np.float16(TABLE)), strict=True)
+
+    counts = np.arange(-20_000, 20_000) * 999
+    edit(write_model(tmp_path, table_model(counts, raw)), out, "precision int32")
+    np.testing.assert_array_equal(table_of(out), np.int32(counts), strict=True)
+
+
+def test_converted_weights_are_folded_and_run(tmp_path):
+    path, out = write_model(tmp_path, table_model(TABLE)), tmp_path / "out.onnx"
+    assert ask(path, "precision float16", "run")["ok"]
+    edit(path, out, "precision float16", "const i 'int32[2] {150000, 7}'", "simplify")
+    np.testing.assert_array_equal(execute(out, {})["y"], np.float16(TABLE[[150_000, 7]]))
+
+
+@pytest.mark.parametrize("external", [True, False])
+def test_converted_weights_outlive_the_file_that_they_replace(external, tmp_path):
+    path, again = tmp_path / "m.onnx", tmp_path / "again.onnx"
+    onnx.save(table_model(TABLE), path, save_as_external_data=external, location="m.onnx.data")
+    ask(path, "precision float16", "save", "meta a=b", "save", "undo 2", f"save {again}")
+    np.testing.assert_array_equal(table_of(path), np.float16(TABLE), strict=True)
+    np.testing.assert_array_equal(table_of(again), TABLE, strict=True)
+    assert (path.stat().st_size < 1000) == external
+
+
+def test_converted_weights_follow_a_relink(tmp_path):
+    path = tmp_path / "m.onnx"
+    onnx.save(table_model(TABLE), path, save_as_external_data=True, location="a.bin")
+    (tmp_path / "b.bin").write_bytes((-TABLE).tobytes())
+    edit(path, tmp_path / "out.onnx", "precision float16", "relink a.bin b.bin")
+    np.testing.assert_array_equal(table_of(tmp_path / "out.onnx"), np.float16(-TABLE))
+
+
+@pytest.mark.unsanitized
+def test_converted_weights_stay_on_disk(tmp_path):
+    limit = 32 << 20
+    path = write_model(tmp_path, table_model(np.ones(limit // 2, np.float32)))
+    done = call(
+        *(path, "-c", "precision float16", "-o", tmp_path / "out.onnx"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
+    )
+    assert done.returncode == 0, done.stderr
+    assert table_of(tmp_path / "out.onnx").tobytes() == np.ones(limit // 2, np.float16).tobytes()
 
 
 def test_int32_reports_what_it_keeps(tmp_path):

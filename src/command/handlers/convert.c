@@ -195,8 +195,7 @@ static const Command commands[] = {
             "Constants beyond the range of a floating-point type are clamped, with a notice. A "
             "constant beyond the range of int32 keeps int64, and so does what is computed from "
             "it, outputs too. Use `verify` to see what the change does to the results.\n\n"
-            "The converted weights are held in memory, so it takes as much as they do in the new "
-            "type.",
+            "The weights stay on disk, and are converted as they are saved.",
         .example = "precision float16 --keep-io --except op:Softmax",
         .params =
             PARAMS({"ELEMTYPE", PARAM_WORD, .help = "float16, float or int32"},

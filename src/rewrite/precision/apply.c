@@ -4,6 +4,7 @@
 #include "edit/build.h"
 #include "edit/order.h"
 #include "edit/rewire.h"
+#include "format/payload.h"
 #include "graph/query.h"
 
 /* What is to become of one value. */
@@ -79,14 +80,15 @@ static bool only_bounds_slices(const Value *value)
 static Status convert_tensor(Converter *converter, const Value *value, const Tensor **tensor)
 {
     Edit *edit = converter->plan.edit;
-    bool clamped = false;
-    Status status =
-        precision_convert_tensor(edit, *tensor, converter->plan.target, tensor, &clamped);
-    if (status == STATUS_IO)
-        job_add_context(edit->job, "cannot convert '%.*s'", STR_ARG(value->name));
-    if (clamped && !only_bounds_slices(value) && converter->clamped++ == 0)
+    Str problem = payload_problem(edit->scratch, *tensor);
+    if (problem.size > 0)
+        return FAIL(edit->job, STATUS_IO, "cannot convert '%.*s': %.*s", STR_ARG(value->name),
+                    STR_ARG(problem));
+    bool fits = true;
+    TRY(payload_recode(edit->job, edit->arena, *tensor, converter->plan.target, tensor, &fits));
+    if (!fits && !only_bounds_slices(value) && converter->clamped++ == 0)
         converter->first_clamped = value->name;
-    return status;
+    return STATUS_OK;
 }
 
 static Status retype_producer(Converter *converter, const Retyping *change)

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { HALF_MAX = 65504 };
+
 /* Whether the function's body is typed as this call types it, and not differently by another. */
 static bool shares_types(const PrecisionPlan *plan, const Node *call, const Function *function)
 {

@@ -7,8 +7,6 @@
 #include "schema/schema.h"
 #include "shape/facts.h"
 
-enum { HALF_MAX = 65504 };
-
 typedef struct {
     Edit *edit;
     ElemType target;
@@ -44,11 +42,5 @@ bool precision_is_boundary(const Node *node);
 /* Fills `wide` anew. A subgraph or call that such an integer passes through stays as it is. */
 MUST_CHECK Status precision_find_wide(PrecisionPlan *plan);
 bool precision_is_wide(const PrecisionPlan *plan, const Value *value); /* Takes NULL. */
-
-/* A copy in the model's arena. Finite numbers that do not fit become the nearest that does, and
- * `*clamped` is set. */
-MUST_CHECK Status precision_convert_tensor(Edit *edit, const Tensor *tensor, ElemType target,
-                                           const Tensor **converted, bool *clamped);
-MUST_CHECK Status precision_fits_int32(Job *job, const Tensor *tensor, bool *fits);
 
 #endif

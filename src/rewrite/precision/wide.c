@@ -1,6 +1,7 @@
 /* Finds the integers that int32 may not hold: constants beyond it, and what is made of them. */
 #include "rewrite/precision/plan.h"
 
+#include "format/payload.h"
 #include "graph/query.h"
 
 /* Their integer results are sizes or places, whatever their inputs hold. */
@@ -102,7 +103,7 @@ Status precision_find_wide(PrecisionPlan *plan)
         const Tensor *tensor = value ? source_tensor(edit->scratch, value) : NULL;
         bool fits = true;
         if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
-            TRY(precision_fits_int32(edit->job, tensor, &fits));
+            TRY(payload_fits(edit->job, tensor, ELEM_INT32, &fits));
         if (!fits || is_proven_wide(facts_of(edit->facts, value)))
             TRY(mark(&search, value));
     }
