@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 import pytest
+from onnx import numpy_helper
 
 from harness import (
     MODELS,
     ask,
     assert_close,
+    assert_equivalent,
     edit,
     execute,
     operators,
+    parse,
     reference,
     refusal,
     validate,
@@ -199,3 +202,55 @@ def test_scaled_l2_sums_over_a_positive_axis_for_empty_batches(tmp_path):
     shapes = {"x": (0, 5, 2), "c": (3, 2), "s": (3,)}
     feeds = {name: np.ones(shape, np.float32) for name, shape in shapes.items()}
     assert execute(model, feeds)["y"].shape == (0, 5, 3)
+
+
+def packed_matmul(opset, elem, bits, depth, zeros, groups=""):
+    """A MatMulNBits with 200 columns, blocks of 32, a bias and random weights."""
+    rng = np.random.default_rng(0)
+    blocks, dtype = -(-depth // 32), np.float32 if elem == "float" else np.float16
+    weights = {
+        "w": rng.integers(0, 256, (200, blocks, 4 * bits), np.uint8),
+        "s": rng.random((200, blocks)).astype(dtype) / 2**bits,
+        "b": rng.standard_normal(200).astype(dtype),
+    }
+    if zeros == "packed":
+        weights[zeros] = rng.integers(0, 256, (200, -(-blocks * bits // 8)), np.uint8)
+    elif zeros:
+        weights[zeros] = (rng.random((200, blocks)) * 2**bits).astype(dtype)
+    if groups:
+        weights[groups] = np.zeros(depth, np.int32)
+    model = parse(
+        header(opset, "com.microsoft")
+        + f"""g ({elem}[B,S,{depth}] x) => ({elem}[B,S,200] y) {{
+            y = com.microsoft.MatMulNBits <K = {depth}, N = 200, bits = {bits}, block_size = 32>
+                (x, w, s, {zeros}, {groups}, b) }}"""
+    )
+    model.graph.initializer.extend(numpy_helper.from_array(w, name) for name, w in weights.items())
+    return model
+
+
+PACKINGS = [(2, ""), (2, "packed"), (4, ""), (4, "packed"), (4, "real"), (8, ""), (8, "packed")]
+
+
+@pytest.mark.parametrize(
+    ("opset", "elem", "depth", "bits", "zeros"),
+    [
+        *((11, "float", 128, *packing) for packing in PACKINGS),
+        *((21, "float", 72, *packing) for packing in PACKINGS),
+        *((14, "float16", 160, *packing) for packing in PACKINGS if packing[0] > 2),
+    ],
+)
+def test_packed_weights_stay_packed(opset, elem, depth, bits, zeros, tmp_path):
+    model = packed_matmul(opset, elem, bits, depth, zeros)
+    source, target = write_model(tmp_path, model), tmp_path / "out.onnx"
+    for commands in ["lower"], ["lower", "simplify"]:
+        assert not any(node.domain for node in edit(source, target, *commands).graph.node)
+        assert target.stat().st_size < 1.5 * source.stat().st_size
+        assert_equivalent(target, model)
+
+
+def test_packed_weights_in_groups_of_their_own_are_left(tmp_path):
+    source = write_model(tmp_path, packed_matmul(21, "float", 4, 64, "", "groups"))
+    assert operators(edit(source, tmp_path / "out.onnx", "lower")) == {
+        "com.microsoft.MatMulNBits": 1
+    }

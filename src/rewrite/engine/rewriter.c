@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+enum { FOLDED_QUANTIZED_LIMIT = 512 };
+
 typedef struct {
     Rewriter *rewriter;
     Edit *edit;
@@ -190,13 +192,26 @@ static Status inherit_name(const Replacement *replacement, Node *node)
     return STATUS_OK;
 }
 
-/* Only weight arithmetic: sizes stay computed, so that an axis can still be freed. */
-static Status fold_if_constant(Edit *edit, Node *node)
+static bool is_quantized_weight(Arena *arena, const Value *value)
 {
+    const Tensor *tensor = value_constant(arena, value);
+    return tensor && elem_is_integer(tensor->elem) && elem_bits(tensor->elem) <= 8 &&
+           tensor_byte_size(tensor) > FOLDED_QUANTIZED_LIMIT;
+}
+
+/* Only weight arithmetic: sizes stay computed, so that an axis can still be freed. Lowering leaves
+ * quantized weights as they are, since as floats they would take many times the room. */
+static Status fold_if_constant(const Replacement *replacement, Node *node)
+{
+    Edit *edit = replacement->edit;
+    bool lowers = replacement->match->clause->rewrite->purposes & PURPOSE_LOWER;
     bool folded = false;
-    for (size_t i = 0; i < node->inputs.count; i++)
-        if (node_input(node, i) && !value_is_constant(node_input(node, i)))
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const Value *input = node_input(node, i);
+        if (input &&
+            (!value_is_constant(input) || (lowers && is_quantized_weight(edit->scratch, input))))
             return STATUS_OK;
+    }
     if (node->inputs.count == 0)
         return STATUS_OK;
     TRY(facts_update(edit->facts, edit->job));
@@ -210,7 +225,7 @@ static Status commit(const Replacement *replacement, NodeList *added)
             TRY(replace_node(replacement, replacement->replaced.items[i]));
     for (size_t i = 0; i < replacement->added.count; i++)
         if (replacement->added.items[i]->graph)
-            TRY(fold_if_constant(replacement->edit, replacement->added.items[i]));
+            TRY(fold_if_constant(replacement, replacement->added.items[i]));
     for (size_t i = 0; i < replacement->added.count; i++) {
         Node *node = replacement->added.items[i];
         if (!node->graph)
