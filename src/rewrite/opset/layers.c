@@ -170,15 +170,10 @@ static void drop_mask(Conversion *c)
     convert_keep_outputs(c, 1);
 }
 
-static bool mask_is_read(const Conversion *c)
-{
-    const Value *mask = node_output(c->node, 1);
-    return mask && (mask->first_use || !c->converter->frozen);
-}
-
 static void dropout_up(Conversion *c)
 {
-    if (mask_is_read(c))
+    const Value *mask = node_output(c->node, 1);
+    if (mask && mask->first_use)
         convert_refuse(c, "its mask is undefined below opset 12, where ONNX Runtime makes it all "
                           "false, and all true from there; give its readers another value with "
                           "`replace`");
@@ -193,7 +188,8 @@ static void dropout_down(Conversion *c)
     if (training.count != 1 || training.items[0] != 0)
         convert_refuse(c, "training mode needs opset 12");
     /* Older versions do not say what the mask holds outside training. */
-    if (mask_is_read(c)) {
+    const Value *given = node_output(c->node, 1);
+    if (given && (given->first_use || !c->converter->frozen)) {
         const Tensor *kept = tensor_from_ints(c->arena, ELEM_BOOL, INTS(1), (int64_t[]){1});
         Value *same = BUILD(&c->b, "Identity", convert_input(c, 0));
         Value *shape = BUILD(&c->b, "Shape", convert_input(c, 0));

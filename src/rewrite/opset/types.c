@@ -121,7 +121,9 @@ static void fit_input(Conversion *c, const Schema *schema, size_t input)
     const Value *value = convert_input(c, input);
     const Formal *formal = schema_input(schema, input);
     const Fact *fact = convert_fact(c, value);
-    if (value && fact->elem == ELEM_UNDEFINED && !fact->inner && fact != &widened &&
+    if (!value)
+        return;
+    if (fact->elem == ELEM_UNDEFINED && !fact->inner && fact != &widened &&
         convert_loses_passed_type(c, schema_input(c->source, input), formal))
         convert_refuse(c,
                        "the type of '%.*s' depends on the call, and the operator takes fewer "
