@@ -73,9 +73,15 @@ static bool read_log(Orphan *orphan, const Hunt *hunt)
 {
     Job *job = hunt->job;
     Str rest = {0}, keyword, text;
-    if (text_read_stream(job, &job->scratch, orphan->descriptor, "log", &rest) != STATUS_OK ||
-        !str_skip(&rest, RECOVERY_HEADER "\n"))
+    if (text_read_stream(job, &job->scratch, orphan->descriptor, "log", &rest) != STATUS_OK)
         return false;
+    if (!str_skip(&rest, RECOVERY_HEADER "\n")) {
+        orphan->is_newer =
+            str_starts_with(rest, STR(RECOVERY_FORMAT)) && str_contains(rest, STR("\n"));
+        if (orphan->is_newer)
+            job_notice(job, "the unsaved edits in %s need a newer onnxed", orphan->path.data);
+        return false;
+    }
     if (!next_record(job, &rest, &keyword, &text) || !str_equal(text, hunt->model) ||
         !next_record(job, &rest, &keyword, &text) || !str_equal(text, hunt->identity))
         return false;
@@ -106,7 +112,8 @@ static void consider(Orphan *best, Hunt *hunt, const char *name)
         orphan_close(best, false);
         *best = found;
     } else {
-        orphan_close(&found, is_left && time(NULL) - status.st_mtime > SECONDS_KEPT);
+        orphan_close(&found,
+                     is_left && !found.is_newer && time(NULL) - status.st_mtime > SECONDS_KEPT);
     }
 }
 

@@ -6,7 +6,8 @@
 
 #include <time.h>
 
-#define RECOVERY_HEADER "onnxed-recovery 1"
+#define RECOVERY_FORMAT "onnxed-recovery "
+#define RECOVERY_HEADER RECOVERY_FORMAT "1"
 
 /* A log that an earlier editor left behind. It is locked while it is on offer. */
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
     Str path; /* Empty if there is none. */
     int descriptor;
     struct timespec written;
-    Str folder; /* That relative paths in the edits start from. */
+    bool is_newer; /* In a later format: it is left for the onnxed that can read it. */
+    Str folder;    /* That relative paths in the edits start from. */
     StrList preamble;
     StrList edits;         /* Scripts. */
     StrList changed_files; /* Those that a replay read, and that are newer than the log. */

@@ -121,9 +121,13 @@ static Status apply_bind(Settings *settings, Job *job, WordList words)
 
 static Status check_version(Job *job, WordList words)
 {
-    if (words.count == 1 && str_is(words.items[0].text, "1"))
-        return STATUS_OK;
-    return FAIL(job, STATUS_USAGE, "this onnxed reads only 'version 1'");
+    int64_t version = 0;
+    if (words.count != 1 || !str_to_int(words.items[0].text, &version) || version < 1)
+        return FAIL(job, STATUS_USAGE, "expected: version 1");
+    return version == 1 ? STATUS_OK
+                        : FAIL(job, STATUS_REFUSED,
+                               "version %lld needs a newer onnxed, so the rest is not read",
+                               (long long)version);
 }
 
 static Status apply_theme_line(Settings *settings, Job *job, Str line)
@@ -170,6 +174,8 @@ static Status read_lines(Settings *settings, Job *job, const char *name, Str tex
             return status;
         if (status != STATUS_OK)
             job_notice(job, "%s, line %zu: %s", name, lines.number, job_message(job, status));
+        if (status == STATUS_REFUSED) /* By check_version(): later lines may mean other things. */
+            break;
     }
     return STATUS_OK;
 }
