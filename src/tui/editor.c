@@ -4,9 +4,6 @@
 #include "tui/actions.h"
 #include "tui/progress.h"
 
-/* From this many nodes on, an edit is shown first and checked while no key waits. */
-enum { MANY_NODES = 20000 };
-
 void editor_start(Editor *editor, Shell *shell)
 {
     editor->shell = shell;

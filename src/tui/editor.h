@@ -26,7 +26,7 @@ typedef struct {
     Str text;
     bool highlighted;
     Spot origin_spot; /* Where the cursor was when the prompt opened. */
-    size_t origin_row, origin_top;
+    size_t origin_row, origin_line;
 } Search;
 
 typedef struct {
@@ -43,6 +43,7 @@ typedef struct {
     LIST(PreviewPort) ports; /* The interface that it would leave. */
     Page page;               /* What else it would do. */
     IdSet former_selection;
+    SpotList former_ports; /* The inputs and outputs of the graph on the screen. */
 } Preview;
 
 /* Everything that the views are built from, to tell when they are stale. */

@@ -62,8 +62,12 @@ Str excerpt_line(Editor *editor)
 {
     Arena *arena = &editor->job.scratch;
     Graph *graph = editor->explorer.graph;
+    /* Found afresh, since an outline of a part is sure of its own nodes only. */
+    IdSet plumbing = {.arena = arena};
+    if (editor->settings.options[OPTION_DATA_VIEW] && plumbing_find(graph, &plumbing) != STATUS_OK)
+        return STR("cut %");
     Border border = {&editor->document->selection,
-                     &editor->explorer.outline.plumbing,
+                     &plumbing,
                      {.arena = arena},
                      {.arena = arena},
                      {.arena = arena}};

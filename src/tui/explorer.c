@@ -1,17 +1,19 @@
 /* Keeps the outline in step with the model and the cursor on its spot. */
 #include "tui/editor.h"
 
-#include "edit/reach.h"
 #include "graph/query.h"
 
 #include <string.h>
 
 enum { COLUMNS_PER_LANE = 13, FEWEST_LANES = 3 };
 
+/* After more changes than this, what the last whole outline knew is of little use. */
+enum { FEW_CHANGES = 2000 };
+
 void explorer_free(Explorer *explorer)
 {
-    arena_free(&explorer->outline.arena);
-    arena_free(&explorer->route.arena);
+    outline_free(&explorer->outline);
+    outline_free(&explorer->whole);
     folds_reset(&explorer->folds, false);
 }
 
@@ -50,44 +52,77 @@ static Spot nearest_survivor(const Outline *outline, size_t cursor)
     return (Spot){SPOT_NONE};
 }
 
-static Status find_focus(Arena *arena, Spot focus, IdSet *ids)
+/* The rows that a part needs on each side of the cursor: a page, and the lanes that cross it. */
+static size_t part_margin(const Editor *editor)
 {
-    NodeList seeds = {0}, ancestors = {0}, descendants = {0};
-    if (focus.kind == SPOT_INPUT) {
-        EACH_USE (use, focus.value)
-            if (use->node)
-                TRY(PUSH(arena, &seeds, use->node));
-    } else if (focus.node || focus.value->producer) {
-        TRY(PUSH(arena, &seeds, focus.node ? focus.node : focus.value->producer));
-        TRY(reach_ancestors(arena, seeds, &ancestors));
-    }
-    if (focus.kind != SPOT_OUTPUT)
-        TRY(reach_descendants(arena, seeds, &descendants));
-    TRY(nodes_mark(ancestors, ids));
-    return nodes_mark(descendants, ids);
+    return (size_t)terminal_height() + (size_t)editor->settings.options[OPTION_EDGE_LENGTH];
 }
 
-static Status build_outline(Editor *editor)
+static OutlineSpec outline_spec(Editor *editor, Focus *focus)
 {
     Explorer *explorer = &editor->explorer;
     const int *options = editor->settings.options;
-    IdSet focus = {.arena = &editor->job.scratch};
-    OutlineSpec spec = {
+    return (OutlineSpec){
         .graph = explorer->graph,
         .data_view = options[OPTION_DATA_VIEW],
         .folds = &explorer->folds,
         .survey = &editor->survey,
         .revealed = explorer->revealed,
+        .focus = spot_graph(explorer->focus) == explorer->graph ? focus : NULL,
         .edge_length = options[OPTION_EDGE_LENGTH],
         .lane_limit = options[OPTION_LANES]
                           ? options[OPTION_LANES]
                           : max_int(terminal_width() / COLUMNS_PER_LANE, FEWEST_LANES),
     };
-    if (spot_graph(explorer->focus) == explorer->graph) {
-        TRY(find_focus(focus.arena, explorer->focus, &focus));
-        spec.focus = &focus;
+}
+
+static Status build_whole(Editor *editor, bool gives_way)
+{
+    Explorer *explorer = &editor->explorer;
+    Focus focus;
+    OutlineSpec spec = outline_spec(editor, &focus);
+    spec.job = gives_way ? &editor->job : NULL;
+    if (spec.focus)
+        TRY(focus_find(&focus, &editor->job.scratch, explorer->focus));
+    TRY(outline_build(&explorer->outline, &spec));
+    if (explorer->graph->node_count >= MANY_NODES) {
+        outline_free(&explorer->whole);
+        explorer->whole = explorer->outline;
+        explorer->outline.arena = (Arena){0};
     }
-    return outline_build(&explorer->outline, &spec);
+    return STATUS_OK;
+}
+
+static Status build_part(Editor *editor, Spot centre)
+{
+    Explorer *explorer = &editor->explorer;
+    Focus focus;
+    OutlineSpec spec = outline_spec(editor, &focus);
+    if (spec.focus)
+        TRY(focus_begin(&focus, &editor->job.scratch, explorer->focus));
+    return outline_build_part(&explorer->outline, &spec, &explorer->whole, centre,
+                              2 * part_margin(editor));
+}
+
+/* A range that is being marked needs the rows of both its ends. */
+static bool part_will_do(const Explorer *explorer)
+{
+    const Graph *graph = explorer->graph;
+    return graph == explorer->whole.graph && graph->node_count >= MANY_NODES &&
+           graph->model->revision - explorer->revision <= FEW_CHANGES &&
+           explorer->range_start.kind == SPOT_NONE;
+}
+
+static Status build_outline(Editor *editor, Spot centre)
+{
+    Explorer *explorer = &editor->explorer;
+    bool can_be_part = part_will_do(explorer);
+    explorer->revision = explorer->graph->model->revision;
+    outline_free(&explorer->outline);
+    if (can_be_part && !editor->idle)
+        return build_part(editor, centre);
+    Status status = build_whole(editor, can_be_part);
+    return status == STATUS_CANCELLED ? build_part(editor, centre) : status;
 }
 
 /* A node without a row is stood in for by the next one that has. */
@@ -120,11 +155,9 @@ Status explorer_build(Editor *editor, View *view)
         explorer->graph = spot_graph(spot);
     else if (!graph_is_in_model(explorer->graph))
         explorer->graph = editor->document->model->main;
-    Status status = build_outline(editor);
-    size_t line = view->cursor - view->top;
+    Status status = build_outline(editor, spot_graph(spot) ? spot : (Spot){SPOT_NONE});
     view->count = explorer->outline.rows.count;
-    view->cursor = row_near(&explorer->outline, spot);
-    view->top = view->cursor > line ? view->cursor - line : 0;
+    view_renumber(view, row_near(&explorer->outline, spot));
     if (explorer->spot.kind == SPOT_NONE)
         explorer_note_move(editor, view);
     publish_cursor(editor);
@@ -133,9 +166,25 @@ Status explorer_build(Editor *editor, View *view)
 
 void explorer_note_move(Editor *editor, View *view)
 {
+    const Outline *outline = &editor->explorer.outline;
     if (view->cursor < view->count)
         editor->explorer.spot = explorer_row(editor)->spot;
+    view->stale |= (outline->top && view->cursor < part_margin(editor)) ||
+                   (outline->bottom && view->cursor + part_margin(editor) >= view->count);
     publish_cursor(editor);
+}
+
+Status explorer_span(Editor *editor, Spot spot)
+{
+    Explorer *explorer = &editor->explorer;
+    View *view = &editor->views[0];
+    if (spot_graph(spot) != explorer->graph || outline_spans(&explorer->outline, spot))
+        return STATUS_OK;
+    explorer->spot = spot;
+    view->stale = true;
+    TRY(view_refresh(editor, view));
+    view_put_cursor_on_line(view, (size_t)view->height / 2);
+    return STATUS_OK;
 }
 
 Status explorer_reveal(Editor *editor, Spot spot)
@@ -145,6 +194,7 @@ Status explorer_reveal(Editor *editor, Spot spot)
     View *view = &editor->views[0];
     if (!spot_graph(spot))
         return FAIL(&editor->job, STATUS_NOT_FOUND, "that has no place in the graph");
+    TRY(explorer_span(editor, spot));
     uint32_t row = spot_graph(spot) == explorer->graph ? outline_row_of(outline, spot) : NO_ROW;
     if (row == NO_ROW || row_is_fold(&outline->rows.items[row])) {
         if (spot_graph(spot) != explorer->graph)

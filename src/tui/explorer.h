@@ -8,6 +8,10 @@
 
 enum { TRAIL_LENGTH = 64 };
 
+/* From this many nodes on, a key does only the work that its frame needs. The check and the rest of
+ * the outline wait for a pause. */
+enum { MANY_NODES = 20000 };
+
 /* A stack that forgets its oldest spots. */
 typedef struct {
     Spot spots[TRAIL_LENGTH];
@@ -17,16 +21,8 @@ typedef struct {
 /* Widths. They belong to the whole outline, so that scrolling moves nothing sideways. */
 typedef struct {
     int op, name, operands, shape;
+    int room; /* That they were fitted to. */
 } Columns;
-
-/* Every spot of the model in the order that searches take. Planned by the first that needs it. */
-typedef struct {
-    Arena arena;
-    bool planned;
-    uint64_t serial; /* Of the state that it was planned in. */
-    SpotList stops;
-    uint32_t *places; /* Among the stops, by spot key. */
-} Route;
 
 /* A zeroed one starts at the top of the main graph. */
 typedef struct {
@@ -36,10 +32,11 @@ typedef struct {
     Spot focus;       /* Shows only what it depends on and what depends on it. */
     Spot range_start; /* Set while a range is being marked. */
     Folds folds;
-    Outline outline;
+    Outline outline;   /* What is shown: all of the graph, or the part around the cursor. */
+    Outline whole;     /* The latest of a graph with many nodes. `outline` may borrow from it. */
+    uint64_t revision; /* Of the model, when `outline` was built. */
     Columns columns;
     Symbols symbols;
-    Route route;
     Trail jumps; /* Where each jump came from. */
     Trail calls; /* The calls through which functions were entered. */
 } Explorer;
@@ -53,6 +50,9 @@ void explorer_note_move(Editor *editor, View *view);
 /* The row under the graph view's cursor, or NULL in an empty graph. */
 const Row *explorer_row(const Editor *editor);
 
+/* If the outline is a part that stops short of a spot in its graph, moves it and the cursor there.
+ */
+MUST_CHECK Status explorer_span(Editor *editor, Spot spot);
 /* Puts the cursor on a spot in any graph, and gives it a row if it is hidden or folded. */
 MUST_CHECK Status explorer_reveal(Editor *editor, Spot spot);
 /* The same, but brings the graph view to the front and can be taken back. */

@@ -88,7 +88,7 @@ static int choose_lane(const Row *row, LaneSet ending, LaneSet allowed, LaneSet 
     return 0;
 }
 
-static void place_row(Outline *outline, uint32_t index, LaneSet allowed)
+static void place_row(Outline *outline, uint32_t index, LaneSet allowed, LaneSet wished)
 {
     Row *rows = outline->rows.items, *row = &rows[index];
     LaneSet ending = 0, misleading = 0;
@@ -105,17 +105,32 @@ static void place_row(Outline *outline, uint32_t index, LaneSet allowed)
         row->above = row[-1].below;
         misleading = row->spot.kind == SPOT_INPUT ? 0 : lane_bit(row[-1].lane);
     }
-    row->lane = (uint8_t)choose_lane(row, ending, allowed, misleading);
+    wished &= allowed & ~(row->above & ~ending);
+    row->lane =
+        (uint8_t)(wished ? first_lane(wished) : choose_lane(row, ending, allowed, misleading));
     row->below = (row->above & ~ending) | (row->reach > index ? lane_bit(row->lane) : 0);
     outline->lane_count = max_int(outline->lane_count, row->lane + 1);
 }
 
-Status lanes_lay_out(Outline *outline, Arena *scratch, int edge_length, int lane_limit)
+static LaneSet former_lane(const Outline *whole, Spot spot)
 {
-    lane_limit = min_int(max_int(lane_limit, 1), LANE_CAPACITY);
-    TRY(choose_edges(outline, scratch, (uint32_t)max_int(edge_length, 1), lane_limit));
-    for (uint32_t row = 0; row < outline->rows.count; row++)
-        place_row(outline, row, lane_bit(lane_limit - 1) * 2 - 1);
+    uint32_t row = outline_row_of(whole, spot);
+    return row == NO_ROW ? 0 : lane_bit(whole->rows.items[row].lane);
+}
+
+/* A row's lane depends on all the rows above it. A part therefore starts in the whole's lanes, and
+ * keeps to them until every edge from above has ended. */
+Status lanes_lay_out(Outline *outline, const OutlineSpec *spec, const Outline *whole,
+                     Arena *scratch)
+{
+    int lane_limit = min_int(max_int(spec->lane_limit, 1), LANE_CAPACITY);
+    uint32_t edge_length = (uint32_t)max_int(spec->edge_length, 1);
+    TRY(choose_edges(outline, scratch, edge_length, lane_limit));
+    for (uint32_t row = 0; row < outline->rows.count; row++) {
+        bool is_held = outline->top && row <= edge_length;
+        place_row(outline, row, lane_bit(lane_limit - 1) * 2 - 1,
+                  is_held ? former_lane(whole, outline->rows.items[row].spot) : 0);
+    }
     return STATUS_OK;
 }
 

@@ -5,8 +5,9 @@
 #include "tui/outline.h"
 #include "tui/pen.h"
 
-/* Decides which edges are drawn, and gives each row its lane. */
-MUST_CHECK Status lanes_lay_out(Outline *outline, Arena *scratch, int edge_length, int lane_limit);
+/* Decides which edges are drawn, and gives each row its lane. `whole` is set for a part. */
+MUST_CHECK Status lanes_lay_out(Outline *outline, const OutlineSpec *spec, const Outline *whole,
+                                Arena *scratch);
 
 /* Draws one row's part, two columns to a lane, with the edges of row `cursor` highlighted. That may
  * be NO_ROW. */

@@ -1,129 +1,63 @@
-/* Chooses the nodes to show, folds runs of them, and finds the edges between the rows. */
+/* Makes rows of the nodes that are shown, and finds the edges between them. */
 #include "tui/outline.h"
 
 #include "graph/query.h"
 #include "tui/lanes.h"
-#include "tui/modules.h"
 #include "tui/plumbing.h"
+#include "tui/sieve.h"
+#include "tui/text.h"
 
-#include <string.h>
-
-enum { PREFIX_SAMPLE = 5000 };
+enum { STEPS_BETWEEN_REPORTS = 1024 };
 
 typedef struct {
     Outline *outline;
     const OutlineSpec *spec;
+    Sieve sieve;
     Arena scratch;
     NodeList visible;
-    Map prefix_counts; /* How many visible nodes have each prefix; only when all is folded. */
+    size_t steps;
 } Outliner;
 
-Str outline_path(const Outline *outline, Node *node)
+static Status take_step(Outliner *outliner)
 {
-    Str module = outline->modules ? outline->modules[node->id] : STR("");
-    return module.size ? module : spot_name(spot_of_node(node));
+    bool reports = outliner->spec->job && outliner->steps++ % STEPS_BETWEEN_REPORTS == 0;
+    return reports ? job_progress(outliner->spec->job, "laying out", 0, 0) : STATUS_OK;
 }
 
-static bool stands_out(const OutlineSpec *spec, Node *node)
+static Node *first_node(const Outline *outline)
 {
-    Spot spot = spot_of_node(node);
-    return node == spec->revealed || survey_is_edited(spec->survey, spot) ||
-           survey_problem(spec->survey, spot);
+    return outline->top ? outline->top : outline->graph->first;
 }
 
-static bool is_in_focus(const OutlineSpec *spec, const Node *node)
+static Node *node_past_end(const Outline *outline)
 {
-    return !spec->focus || (node && id_set_has(spec->focus, node->id));
-}
-
-static bool makes_output(const Node *node)
-{
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i] && value_output(node->outputs.items[i]))
-            return true;
-    return false;
+    return outline->bottom ? outline->bottom->next : NULL;
 }
 
 static Status choose_nodes(Outliner *outliner)
 {
-    const OutlineSpec *spec = outliner->spec;
-    IdSet *plumbing = &outliner->outline->plumbing;
-    if (spec->data_view)
-        TRY(plumbing_find(spec->graph, plumbing));
-    EACH_NODE (node, spec->graph) {
-        bool hidden =
-            !is_in_focus(spec, node) || (id_set_has(plumbing, node->id) && !makes_output(node));
-        if (!hidden || stands_out(spec, node))
+    Outline *outline = outliner->outline;
+    for (Node *node = first_node(outline); node != node_past_end(outline); node = node->next) {
+        TRY(take_step(outliner));
+        if (sieve_shows(outliner->sieve, node))
             TRY(PUSH(&outliner->scratch, &outliner->visible, node));
     }
-    outliner->outline->shown = outliner->visible.count;
+    outline->shown = outliner->visible.count;
     return STATUS_OK;
-}
-
-static Str find_shared_prefix(const Outline *outline, NodeList nodes)
-{
-    Str shared = {0};
-    bool first = true;
-    size_t stride = nodes.count / PREFIX_SAMPLE + 1;
-    for (size_t i = 0; i < nodes.count && (first || shared.size); i += stride) {
-        Str name = outline_path(outline, nodes.items[i]);
-        if (name.size < 2 || !memchr(name.data, '/', name.size) ||
-            (!first && str_starts_with(name, shared)))
-            continue;
-        shared = prefix_shared(name, first ? name : shared);
-        first = false;
-    }
-    return shared;
-}
-
-static Status count_prefixes(Outliner *outliner)
-{
-    for (size_t i = 0; i < outliner->visible.count; i++) {
-        Str name = outline_path(outliner->outline, outliner->visible.items[i]), prefix = {0};
-        while (prefix_next(name, &prefix)) {
-            size_t *count = map_get(&outliner->prefix_counts, prefix);
-            if (!count) {
-                NEED(count = NEW(&outliner->scratch, size_t));
-                TRY(map_put(&outliner->prefix_counts, prefix, count));
-            }
-            ++*count;
-        }
-    }
-    return STATUS_OK;
-}
-
-/* Folding all leaves a prefix open that holds most of the graph, so that its layers show. */
-static bool is_closed(const Outliner *outliner, Str prefix)
-{
-    FoldState state = folds_get(outliner->spec->folds, prefix);
-    if (state != FOLD_UNSET || !outliner->spec->folds->all)
-        return state == FOLD_CLOSED;
-    const size_t *count = map_get(&outliner->prefix_counts, prefix);
-    return *count * 2 <= outliner->visible.count;
 }
 
 /* How many visible nodes from `start` on make one row. Sets the prefix of a fold. */
 static size_t measure_run(const Outliner *outliner, size_t start, Str *prefix)
 {
-    const Outline *outline = outliner->outline;
     NodeList nodes = outliner->visible;
-    if (!folds_any(outliner->spec->folds))
+    Str fold = sieve_fold_of(outliner->sieve, nodes.items[start]);
+    size_t end = start;
+    while (end < nodes.count && sieve_is_in_fold(outliner->sieve, nodes.items[end], fold))
+        end++;
+    if (end - start < 2)
         return 1;
-    Str name = outline_path(outline, nodes.items[start]);
-    for (Str candidate = {0}; prefix_next(name, &candidate);) {
-        if (!is_closed(outliner, candidate))
-            continue;
-        size_t end = start;
-        while (end < nodes.count &&
-               str_starts_with(outline_path(outline, nodes.items[end]), candidate) &&
-               !stands_out(outliner->spec, nodes.items[end]))
-            end++;
-        if (end - start < 2)
-            return 1;
-        *prefix = candidate;
-        return end - start;
-    }
-    return 1;
+    *prefix = fold;
+    return end - start;
 }
 
 static void assign_row(Outline *outline, Spot spot)
@@ -147,10 +81,11 @@ static Status add_node_rows(Outliner *outliner)
         start += measure_run(outliner, start, &row.prefix);
         row.last = nodes[start - 1];
         outline->fold_count += row_is_fold(&row);
+        TRY(take_step(outliner));
         TRY(add_row(outline, row));
         for (Node *node = row.spot.node; node != row.last->next; node = node->next) {
             if (!row_is_fold(&row) || !str_starts_with(outline_path(outline, node), row.prefix) ||
-                !is_in_focus(outliner->spec, node))
+                !sieve_in_focus(outliner->sieve, node))
                 continue;
             assign_row(outline, spot_of_node(node));
             outline->rows.items[outline->rows.count - 1].node_count++;
@@ -159,31 +94,34 @@ static Status add_node_rows(Outliner *outliner)
     return STATUS_OK;
 }
 
-static bool feeds_focus(const OutlineSpec *spec, const Value *value)
+static bool feeds_focus(Sieve sieve, const Value *value)
 {
     EACH_USE (use, value)
-        if (is_in_focus(spec, use_reader(use)))
+        if (sieve_in_focus(sieve, use_reader(use)))
             return true;
-    return !spec->focus;
+    return !sieve.spec->focus;
 }
 
 static Status add_rows(Outliner *outliner)
 {
-    const OutlineSpec *spec = outliner->spec;
     Outline *outline = outliner->outline;
-    Graph *graph = spec->graph;
-    size_t most = graph->inputs.count + outliner->visible.count + graph->outputs.count;
-    NEED(outline->rows.items = NEW_ARRAY(&outline->arena, Row, most));
-    outline->rows.capacity = most;
-    for (size_t i = 0; i < graph->inputs.count; i++) {
+    Graph *graph = outline->graph;
+    size_t inputs = outline->top ? 0 : graph->inputs.count;
+    size_t outputs = outline->bottom ? 0 : graph->outputs.count;
+    outline->key_limit = spot_key_limit(graph->model);
+    outline->rows.capacity = inputs + outliner->visible.count + outputs;
+    NEED(outline->rows_by_key = NEW_ARRAY(&outline->arena, uint32_t, outline->key_limit));
+    NEED(outline->rows.items = NEW_ARRAY(&outline->arena, Row, outline->rows.capacity));
+    for (size_t i = 0; i < inputs; i++) {
         Value *input = graph->inputs.items[i];
-        if (value_is_required_input(input) && feeds_focus(spec, input))
+        if (value_is_required_input(input) && feeds_focus(outliner->sieve, input))
             TRY(add_row(outline, (Row){.spot = spot_of_input(input)}));
     }
     TRY(add_node_rows(outliner));
-    for (size_t i = 0; i < graph->outputs.count; i++) {
+    for (size_t i = 0; i < outputs; i++) {
         const Use *use = &graph->outputs.items[i].use;
-        if (use->value && is_in_focus(spec, use->value->producer))
+        const Node *producer = use->value ? use->value->producer : NULL;
+        if (use->value && sieve_in_focus(outliner->sieve, producer))
             TRY(add_row(outline, (Row){.spot = spot_of_use(use)}));
     }
     return STATUS_OK;
@@ -220,40 +158,127 @@ static Status add_edges_of(Outliner *outliner, uint32_t index, ValueList *reads)
     return STATUS_OK;
 }
 
-static Status build(Outliner *outliner)
+/* The rows beyond a part's ends, which are not there to count their own edges. */
+static uint32_t count_uses_beyond(Sieve sieve, const Value *value)
 {
-    Outline *outline = outliner->outline;
-    const OutlineSpec *spec = outliner->spec;
-    size_t key_limit = spot_key_limit(spec->graph->model);
-    NEED(outline->rows_by_key = NEW_ARRAY(&outline->arena, uint32_t, key_limit));
-    outline->key_limit = key_limit;
-    TRY(choose_nodes(outliner));
-    TRY(modules_find(&outline->arena, spec->graph, &outline->modules));
-    outline->shared_prefix = find_shared_prefix(outline, outliner->visible);
-    if (spec->folds->all)
-        TRY(count_prefixes(outliner));
-    TRY(add_rows(outliner));
-    ValueList reads = {0};
-    for (uint32_t row = 0; row < outline->rows.count; row++)
-        TRY(add_edges_of(outliner, row, &reads));
-    return lanes_lay_out(outline, &outliner->scratch, spec->edge_length, spec->lane_limit);
+    uint32_t count = 0;
+    if (value) {
+        EACH_USE (use, value) {
+            Node *reader = use_reader(use);
+            count += reader ? !outline_spans(sieve.outline, spot_of_node(reader)) &&
+                                  sieve_shows(sieve, reader)
+                            : sieve.outline->bottom != NULL;
+        }
+    }
+    return count;
 }
 
-static void clear(Outline *outline)
+static void add_uses_beyond(Sieve sieve, Row *row)
 {
-    arena_free(&outline->arena);
-    *outline = (Outline){.plumbing = {.arena = &outline->arena}};
+    const Outline *outline = sieve.outline;
+    if (row->spot.kind == SPOT_INPUT)
+        row->far_uses += count_uses_beyond(sieve, row->spot.value);
+    for (Node *node = NULL; (node = outline_next_node(outline, row, node));)
+        if (!row_is_fold(row) || !id_set_has(&outline->plumbing, node->id))
+            for (size_t i = 0; i < node->outputs.count; i++)
+                row->far_uses += count_uses_beyond(sieve, node->outputs.items[i]);
+}
+
+static Status lay_out(Outliner *outliner, const Outline *whole)
+{
+    Outline *outline = outliner->outline;
+    ValueList reads = {0};
+    TRY(add_rows(outliner));
+    for (uint32_t row = 0; row < outline->rows.count; row++) {
+        TRY(take_step(outliner));
+        TRY(add_edges_of(outliner, row, &reads));
+        if (whole)
+            add_uses_beyond(outliner->sieve, &outline->rows.items[row]);
+    }
+    return lanes_lay_out(outline, outliner->spec, whole, &outliner->scratch);
+}
+
+static Status build_whole(Outliner *outliner)
+{
+    Outline *outline = outliner->outline;
+    TRY(take_step(outliner));
+    TRY(overview_start(&outline->overview, &outline->arena, outline->graph));
+    if (outliner->spec->data_view)
+        outline->plumbing = outline->overview.plumbing;
+    TRY(choose_nodes(outliner));
+    TRY(overview_find_prefixes(&outline->overview, &outliner->scratch, outliner->visible));
+    return lay_out(outliner, NULL);
+}
+
+/* Edits may have turned data into plumbing or back, so the part's own nodes are judged again. */
+static Status renew_plumbing(Outline *outline)
+{
+    IdSet *plumbing = &outline->plumbing;
+    plumbing->arena = &outline->arena;
+    NEED(plumbing->words = COPY_ARRAY(plumbing->arena, plumbing->words, plumbing->word_count));
+    for (Node *node = first_node(outline); node != node_past_end(outline); node = node->next)
+        TRY(plumbing_judge(plumbing, node));
+    return STATUS_OK;
+}
+
+static Status build_part(Outliner *outliner, const Outline *whole, Node *centre, size_t rows)
+{
+    Outline *outline = outliner->outline;
+    outline->is_part = true;
+    outline->overview = whole->overview;
+    outline->lane_count = min_int(whole->lane_count, outliner->spec->lane_limit);
+    if (outliner->spec->data_view)
+        outline->plumbing = outline->overview.plumbing;
+    Node *top = sieve_walk(outliner->sieve, centre, rows, true);
+    Node *bottom = sieve_walk(outliner->sieve, centre, rows, false);
+    outline->top = top->prev ? top : NULL;
+    outline->bottom = bottom->next ? bottom : NULL;
+    if (outliner->spec->data_view)
+        TRY(renew_plumbing(outline));
+    TRY(choose_nodes(outliner));
+    return lay_out(outliner, whole);
+}
+
+static Outliner begin(Outline *outline, const OutlineSpec *spec)
+{
+    outline->graph = spec->graph;
+    return (Outliner){outline, spec, {spec, outline}};
+}
+
+static Status finish(Outliner *outliner, Status status)
+{
+    arena_free(&outliner->scratch);
+    if (status != STATUS_OK)
+        outline_free(outliner->outline);
+    return status;
 }
 
 Status outline_build(Outline *outline, const OutlineSpec *spec)
 {
-    clear(outline);
-    Outliner outliner = {outline, spec, .prefix_counts = {.arena = &outliner.scratch}};
-    Status status = build(&outliner);
-    arena_free(&outliner.scratch);
-    if (status != STATUS_OK)
-        clear(outline);
-    return status;
+    Outliner outliner = begin(outline, spec);
+    return finish(&outliner, build_whole(&outliner));
+}
+
+Status outline_build_part(Outline *outline, const OutlineSpec *spec, const Outline *whole,
+                          Spot centre, size_t rows)
+{
+    Outliner outliner = begin(outline, spec);
+    Node *end = centre.kind == SPOT_OUTPUT ? spec->graph->last : spec->graph->first;
+    return finish(&outliner, build_part(&outliner, whole, centre.node ? centre.node : end, rows));
+}
+
+void outline_free(Outline *outline)
+{
+    arena_free(&outline->arena);
+    *outline = (Outline){0};
+}
+
+bool outline_spans(const Outline *outline, Spot spot)
+{
+    if (!spot.node)
+        return spot.kind == SPOT_OUTPUT ? !outline->bottom : !outline->top;
+    return (!outline->top || spot.node->order >= outline->top->order) &&
+           (!outline->bottom || spot.node->order <= outline->bottom->order);
 }
 
 uint32_t outline_row_of(const Outline *outline, Spot spot)

@@ -35,12 +35,19 @@ static bool is_plumbing(const IdSet *plumbing, const Node *node)
              !value_is_constant(positions));
 }
 
+Status plumbing_judge(IdSet *plumbing, const Node *node)
+{
+    if (is_plumbing(plumbing, node))
+        return id_set_add(plumbing, node->id);
+    id_set_remove(plumbing, node->id);
+    return STATUS_OK;
+}
+
 Status plumbing_find(Graph *graph, IdSet *plumbing)
 {
     if (graph_parent(graph))
         TRY(plumbing_find(graph_parent(graph), plumbing));
     EACH_NODE (node, graph)
-        if (is_plumbing(plumbing, node))
-            TRY(id_set_add(plumbing, node->id));
+        TRY(plumbing_judge(plumbing, node));
     return STATUS_OK;
 }

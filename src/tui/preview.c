@@ -59,7 +59,6 @@ static void note_port(Editor *editor, const char *kind, const Value *value)
 static Status note_removals(Editor *editor, const Edit *edit)
 {
     Preview *preview = &editor->preview;
-    const Outline *outline = &editor->explorer.outline;
     for (size_t mark = edit->start; mark < edit_mark(edit); mark++) {
         const Change *change = journal_change(edit->model, mark);
         if (change->kind != CHANGE_PLACE_NODE || change->node->graph)
@@ -67,9 +66,9 @@ static Status note_removals(Editor *editor, const Edit *edit)
         preview->node_count += !id_set_has(&preview->going, spot_key(spot_of_node(change->node)));
         TRY(id_set_add(&preview->going, spot_key(spot_of_node(change->node))));
     }
-    for (size_t i = 0; i < outline->rows.count; i++)
-        if (!spot_graph(outline->rows.items[i].spot))
-            TRY(id_set_add(&preview->going, spot_key(outline->rows.items[i].spot)));
+    for (size_t i = 0; i < preview->former_ports.count; i++)
+        if (!spot_graph(preview->former_ports.items[i]))
+            TRY(id_set_add(&preview->going, spot_key(preview->former_ports.items[i])));
     return STATUS_OK;
 }
 
@@ -93,6 +92,8 @@ static Status try_edit(Editor *editor, Str line)
     Job *job = &editor->job;
     Outcome outcome;
     TRY(complete_line(editor, &line));
+    TRY(spots_of_inputs(&preview->arena, editor->explorer.graph, &preview->former_ports));
+    TRY(spots_of_outputs(&preview->arena, editor->explorer.graph, &preview->former_ports));
     progress_begin(editor);
     Status status = shell_preview(editor->shell, job, line, look, editor, &outcome);
     if (status != STATUS_CANCELLED)

@@ -46,8 +46,9 @@ static Str name_of(const Outline *outline, const Row *row)
     Str name = row_is_fold(row) ? row->prefix : spot_name(row->spot);
     if (row->spot.kind != SPOT_NODE)
         return name;
-    if (name.size > outline->shared_prefix.size && str_starts_with(name, outline->shared_prefix))
-        name = str_slice(name, outline->shared_prefix.size, name.size);
+    if (name.size > outline->overview.shared_prefix.size &&
+        str_starts_with(name, outline->overview.shared_prefix))
+        name = str_slice(name, outline->overview.shared_prefix.size, name.size);
     if (row_is_fold(row))
         return prefix_label(name);
     str_skip(&name, "/");
@@ -101,6 +102,7 @@ static Columns columns_for(const Sample *sample, size_t percent)
 static Columns fit(const Sample *sample, int room)
 {
     Columns wanted = columns_for(sample, 100);
+    wanted.room = room;
     if (wanted.op + wanted.name + wanted.operands + wanted.shape <= room)
         return wanted;
     Columns usual = columns_for(sample, USUAL_PERCENT), columns = wanted;
@@ -121,11 +123,13 @@ void rows_fit_columns(Editor *editor)
 {
     Explorer *explorer = &editor->explorer;
     Sample sample;
+    int room = terminal_width() - GUTTER - 2 * explorer->outline.lane_count;
+    if (explorer->outline.is_part && explorer->columns.room == room)
+        return;
     explorer->symbols = (Symbols){0};
     take_sample(editor, &sample);
     if (sample.count == 0)
         return;
-    int room = terminal_width() - GUTTER - 2 * explorer->outline.lane_count;
     int long_shapes = columns_for(&sample, USUAL_PERCENT).shape;
     explorer->columns = fit(&sample, room);
     if (!editor->settings.options[OPTION_SHORT_SYMBOLS] || long_shapes <= terminal_width() * 3 / 10)

@@ -28,7 +28,7 @@ void search_open_prompt(Editor *editor)
     Search *search = &editor->search;
     search->origin_spot = editor->explorer.spot;
     search->origin_row = editor_active_view(editor)->cursor;
-    search->origin_top = editor_active_view(editor)->top;
+    search->origin_line = search->origin_row - editor_active_view(editor)->top;
     prompt_open(&editor->prompt, PROMPT_SEARCH, STR(""), STR(""));
 }
 
@@ -40,11 +40,12 @@ static void return_to_origin(Editor *editor)
     if (view->class != &graph_view) {
         view_jump_to(editor, view, editor->search.origin_row);
     } else if (spot_graph(origin) == explorer->graph) {
+        editor_report(editor, explorer_span(editor, origin));
         view_jump_to(editor, view, outline_row_of(&explorer->outline, origin));
     } else if (spot_graph(origin)) {
         editor_report(editor, explorer_reveal(editor, origin));
     }
-    view->top = editor->search.origin_top;
+    view_put_cursor_on_line(view, editor->search.origin_line);
 }
 
 Status search_follow_prompt(Editor *editor, PromptResult result)

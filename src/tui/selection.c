@@ -63,7 +63,9 @@ void selection_recount(Editor *editor)
 {
     const Document *document = editor->document;
     editor->selected_count = 0;
-    for (uint32_t id = 1; id < document->selection.word_count * WORD_BITS; id++)
-        editor->selected_count +=
-            id_set_has(&document->selection, id) && model_node(document->model, id);
+    for (size_t word = 0; word < document->selection.word_count; word++)
+        for (uint64_t bits = document->selection.words[word]; bits; bits &= bits - 1)
+            editor->selected_count +=
+                model_node(document->model, word * WORD_BITS + (size_t)__builtin_ctzll(bits)) !=
+                NULL;
 }

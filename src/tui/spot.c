@@ -34,6 +34,22 @@ Spot spot_of_value(Value *value)
     return value->first_use ? spot_of_use(value->first_use) : (Spot){SPOT_NONE};
 }
 
+Status spots_of_inputs(Arena *arena, const Graph *graph, SpotList *spots)
+{
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        if (value_is_required_input(graph->inputs.items[i]))
+            TRY(PUSH(arena, spots, spot_of_input(graph->inputs.items[i])));
+    return STATUS_OK;
+}
+
+Status spots_of_outputs(Arena *arena, const Graph *graph, SpotList *spots)
+{
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        if (graph->outputs.items[i].use.value)
+            TRY(PUSH(arena, spots, spot_of_use(&graph->outputs.items[i].use)));
+    return STATUS_OK;
+}
+
 bool graph_is_in_model(const Graph *graph)
 {
     for (; graph && graph->owner; graph = graph->owner->graph)

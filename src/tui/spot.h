@@ -21,6 +21,10 @@ Spot spot_of_use(const Use *use);
 /* Where a value is made or enters; for a weight or an undefined name, its first use. Takes NULL. */
 Spot spot_of_value(Value *value);
 
+/* Append the inputs that must be fed, and the outputs. */
+MUST_CHECK Status spots_of_inputs(Arena *arena, const Graph *graph, SpotList *spots);
+MUST_CHECK Status spots_of_outputs(Arena *arena, const Graph *graph, SpotList *spots);
+
 /* The graph that it is in at present, or NULL once an edit has removed it. */
 Graph *spot_graph(Spot spot);
 bool graph_is_in_model(const Graph *graph);

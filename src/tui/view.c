@@ -78,6 +78,20 @@ void view_jump_to(Editor *editor, View *view, size_t row)
     set_cursor(editor, view, row);
 }
 
+void view_put_cursor_on_line(View *view, size_t line)
+{
+    view->top = rows_before(view->cursor, line);
+}
+
+void view_renumber(View *view, size_t cursor)
+{
+    size_t line = view->cursor - view->top;
+    view->drawn_top += cursor - view->cursor;
+    view->drawn_cursor += cursor - view->cursor;
+    view->cursor = cursor;
+    view_put_cursor_on_line(view, line);
+}
+
 Status view_find(Editor *editor, View *view, Query query, bool *found)
 {
     *found = false;
@@ -100,7 +114,7 @@ const Entry *view_entry(const View *view)
 
 void view_scroll_screen(const View *view)
 {
-    int64_t lines = (int64_t)view->top - (int64_t)view->drawn_top;
+    int64_t lines = (int64_t)(view->top - view->drawn_top);
     if (lines != 0 && lines < view->height / 2 && -lines < view->height / 2)
         pen_scroll(view->y, view->height, (int)lines);
 }

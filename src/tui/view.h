@@ -66,6 +66,9 @@ MUST_CHECK Status view_refresh(Editor *editor, View *view);
  */
 void view_move_by(Editor *editor, View *view, int64_t rows);
 void view_jump_to(Editor *editor, View *view, size_t row);
+void view_put_cursor_on_line(View *view, size_t line); /* Scrolls, as far as there are rows. */
+/* After a rebuild: the cursor's row has another number now, and stays on its line. */
+void view_renumber(View *view, size_t cursor);
 /* Moves to the next match, going round the end. */
 MUST_CHECK Status view_find(Editor *editor, View *view, Query query, bool *found);
 

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -167,14 +168,38 @@ def simplify(bench: Bench) -> Iterator[Row]:
     yield bench.ratio("Swin: onnxslim / simplify", slim, ours, at_least=50)
 
 
+def key_costs(bench: Bench) -> Iterator[Row]:
+    sizes = (100_000, 1_000)
+    starts = [models.layer_value(bench.layers(size) // 2, "a_node") for size in sizes]
+    with ExitStack() as stack:
+        editors = [stack.enter_context(keys.editing(PROGRAM, bench.long_model(n))) for n in sizes]
+        for name, gesture in keys.GESTURES.items():
+            rounds = [
+                [keys.play(editor, start, gesture) for editor, start in zip(editors, starts)]
+                for _ in range(bench.rounds)
+            ]
+            many, few = (keys.median_cost(list(costs)) for costs in zip(*rounds))
+            detail = f"{many.key * 1000:.2f} ms / {few.key * 1000:.2f} ms of CPU"
+            if many.catching_up > many.key:
+                detail += f"; {many.catching_up * 1000:.0f} ms more in the next pause"
+            yield Row(
+                f"100,000 / 1,000 nodes, a key: {name}",
+                many.key / few.key,
+                "times",
+                detail,
+                at_most=2,
+            )
+
+
 def screen(bench: Bench) -> Iterator[Row]:
-    steps = 30 * bench.rounds
-    many, few = (keys.scroll(PROGRAM, bench.long_model(size), steps) for size in (100_000, 1_000))
-    detail = f"{many.seconds * 1000:.2f} ms / {few.seconds * 1000:.2f} ms of CPU"
-    yield Row(
-        "100,000 / 1,000 nodes: a key", many.seconds / few.seconds, "times", detail, at_most=2
-    )
-    yield Row("80x24: a scroll step", many.bytes_sent, "bytes", "", at_most=700)
+    yield from key_costs(bench)
+    model = models.swin(bench.folder / "scrolled.onnx")
+    for name, view in (("data view", ""), ("all nodes", "."), ("weights", "w")):
+        steps = keys.scroll(PROGRAM, model, view, min(20 * bench.rounds, 80))
+        detail = f"{statistics.mean(steps):.0f} on average"
+        yield Row(
+            f"80x24, {name}: the dearest scroll step", max(steps), "bytes", detail, at_most=700
+        )
 
 
 GROUPS = {group.__name__: group for group in (weights, external, nodes, scaling, simplify, screen)}

@@ -4,40 +4,71 @@ from __future__ import annotations
 
 import os
 import select
+import statistics
 import subprocess
 import termios
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-QUIET_SECONDS = 0.02
+QUIET_SECONDS = 0.02  # Less than the pause after which the editor catches up.
 PATIENCE_SECONDS = 60
+
+# Each is played from a MatMul's row in the middle of the graph. The first item is not measured.
+GESTURES = {
+    "step": ["", *"jjjjkkkk"],
+    "page": ["", *["\x1b[6~"] * 4, *["\x1b[5~"] * 4],
+    "go to either end": ["", *"GgGg"],
+    "follow an edge": ["", *"llh\x0f"],
+    "next match": ["/Transpose\r", *"nnnNNN"],
+    "select": ["", *" j k j "],
+    "rename, undo and redo": ["rother", "\r", "u", "\x12", "u"],
+    "delete and undo": ["", "x", "\r", "u"],
+    "fold": ["", *"zz"],
+    "fold all": ["", *"ZZ"],
+    "all nodes or data view": ["", *".."],
+    "focus": ["", *"ff"],
+}
 
 
 @dataclass
-class KeyCost:
-    seconds: float  # Of the editor's CPU time, which waiting for its answer does not add to.
-    bytes_sent: float
+class Editor:
+    terminal: int
+    pid: int
+
+    def cpu_seconds(self) -> float:
+        """Reads its CPU clock, whose id is made as clock_getcpuclockid() makes it."""
+        return time.clock_gettime((~self.pid << 3) | 2)
+
+    def read(self, wait: float, quiet: float) -> int:
+        """Reads until the output pauses, and returns its size."""
+        size = 0
+        while select.select([self.terminal], [], [], wait)[0]:
+            size += len(os.read(self.terminal, 1 << 16))
+            wait = quiet
+        return size
+
+    def press(self, keys: str) -> int:
+        """Returns the size of the frame that answers them."""
+        os.write(self.terminal, keys.encode())
+        size = self.read(PATIENCE_SECONDS, QUIET_SECONDS)
+        if not size:
+            raise TimeoutError(f"the editor did not answer {keys!r}")
+        return size
+
+    def settle(self) -> float:
+        """Waits until it does nothing, and returns the CPU time that it took until then."""
+        start = self.cpu_seconds()
+        before = -1.0
+        while before != (before := self.cpu_seconds()):
+            self.read(0.15, 0.15)
+        return self.cpu_seconds() - start
 
 
-def read_answer(terminal: int, quiet: float = QUIET_SECONDS) -> int:
-    """Waits for output, reads until it pauses, and returns its size."""
-    size, wait = 0, float(PATIENCE_SECONDS)
-    while select.select([terminal], [], [], wait)[0]:
-        size += len(os.read(terminal, 1 << 16))
-        wait = quiet
-    if not size:
-        raise TimeoutError("the editor did not answer")
-    return size
-
-
-def cpu_seconds(pid: int) -> float:
-    """Reads a process's CPU clock, whose id is made as clock_getcpuclockid() makes it."""
-    return time.clock_gettime((~pid << 3) | 2)
-
-
-def scroll(program: str, model: Path, steps: int) -> KeyCost:
-    """Moves the cursor down, one key at a time, from where the list starts to scroll."""
+@contextmanager
+def editing(program: str, model: Path) -> Iterator[Editor]:
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     home = str(model.parent)
@@ -49,17 +80,44 @@ def scroll(program: str, model: Path, steps: int) -> KeyCost:
     }
     with subprocess.Popen(
         [program, model], stdin=theirs, stdout=theirs, stderr=theirs, env=env
-    ) as editor:
+    ) as process:
         try:
-            read_answer(ours, quiet=1)
-            os.write(ours, b"j" * 30)
-            read_answer(ours, quiet=0.5)
-            start, sent = cpu_seconds(editor.pid), 0
-            for _ in range(steps):
-                os.write(ours, b"j")
-                sent += read_answer(ours)
-            return KeyCost((cpu_seconds(editor.pid) - start) / steps, sent / steps)
+            editor = Editor(ours, process.pid)
+            editor.read(PATIENCE_SECONDS, QUIET_SECONDS)
+            editor.settle()
+            yield editor
         finally:
-            editor.kill()
+            process.kill()
             os.close(ours)
             os.close(theirs)
+
+
+@dataclass
+class Cost:
+    """In CPU time, which waiting for an answer does not add to."""
+
+    key: float
+    catching_up: float  # In the pause after the gesture.
+
+
+def play(editor: Editor, start: str, gesture: list[str]) -> Cost:
+    editor.press(f"\x0c:goto {start}\r{gesture[0]}")
+    editor.settle()
+    before = editor.cpu_seconds()
+    for key in gesture[1:]:
+        editor.press(key)
+    return Cost((editor.cpu_seconds() - before) / len(gesture[1:]), editor.settle())
+
+
+def median_cost(costs: list[Cost]) -> Cost:
+    return Cost(
+        statistics.median(cost.key for cost in costs),
+        statistics.median(cost.catching_up for cost in costs),
+    )
+
+
+def scroll(program: str, model: Path, view: str, steps: int) -> list[int]:
+    """The bytes of each step down and up again, in the view that a key opens."""
+    with editing(program, model) as editor:
+        editor.press(view + "j")
+        return [editor.press(key) for key in "j" * steps + "k" * steps]

@@ -14,7 +14,7 @@ from harness import (
     random_feeds,
     validate,
 )
-from samples import BROKEN, NESTED, NETWORK, UNKNOWN, chain, cursor_row, editing, play
+from samples import BROKEN, NESTED, NETWORK, UNKNOWN, cursor_row, editing, play
 from terminal import Terminal, eventually
 
 
@@ -253,14 +253,6 @@ def test_a_wrapped_table_keeps_its_columns(tmp_path):
     at = next(index for index, line in enumerate(lines) if line.startswith("   check "))
     column = lines[at].index(lines[at].split()[1])
     assert lines[at + 1].index(lines[at + 1].split()[0]) == column
-
-
-def test_the_problems_of_a_large_model_follow_its_edits(tmp_path):
-    with editing(tmp_path, chain(20_000)) as terminal:
-        play(terminal, "j; :optype . Nothing")
-        terminal.expect("1 error", ">! ")
-        terminal.press("u")
-        terminal.expect("0 errors", absent=(">! ",))
 
 
 SIZES = """

@@ -2,6 +2,7 @@
 #include "graph/query.h"
 #include "tui/editor.h"
 #include "tui/rows.h"
+#include "tui/scan.h"
 #include "tui/views/detail.h"
 #include "tui/views/picker.h"
 
@@ -12,74 +13,14 @@ static Status build(Editor *editor, View *view)
     return status;
 }
 
-/* A weight has no row, so its name counts for the nodes that read it. */
-static bool node_matches(const Node *node, Str text)
-{
-    if (text_has(node->name, text) || text_has(node->kind->op, text) ||
-        text_has(node->kind->domain, text))
-        return true;
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i] && text_has(node->outputs.items[i]->name, text))
-            return true;
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const Value *input = node->inputs.items[i].value;
-        if (input && !input->producer && !value_is_required_input(input) &&
-            text_has(input->name, text))
-            return true;
-    }
-    return false;
-}
-
-/* A name that a node and an output both have is found at the node first. */
-static bool spot_matches(Spot spot, Str text)
-{
-    return spot.node ? node_matches(spot.node, text) : text_has(spot.value->name, text);
-}
-
-static Status add_stop(Route *route, Spot spot)
-{
-    route->places[spot_key(spot)] = (uint32_t)route->stops.count;
-    return PUSH(&route->arena, &route->stops, spot);
-}
-
-static Status plan_route(Route *route, const Model *model)
-{
-    GraphList graphs = {0};
-    NEED(route->places = NEW_ARRAY(&route->arena, uint32_t, spot_key_limit(model)));
-    TRY(model_collect_graphs(&route->arena, model, &graphs));
-    for (size_t index = 0; index < graphs.count; index++) {
-        const Graph *graph = graphs.items[index];
-        for (size_t i = 0; i < graph->inputs.count; i++)
-            if (value_is_required_input(graph->inputs.items[i]))
-                TRY(add_stop(route, spot_of_input(graph->inputs.items[i])));
-        EACH_NODE (node, graph)
-            TRY(add_stop(route, spot_of_node(node)));
-        for (size_t i = 0; i < graph->outputs.count; i++)
-            if (graph->outputs.items[i].use.value)
-                TRY(add_stop(route, spot_of_use(&graph->outputs.items[i].use)));
-    }
-    return STATUS_OK;
-}
-
 static Status find(Editor *editor, View *view, Query query, bool *found)
 {
-    Route *route = &editor->explorer.route;
     const Row *row = explorer_row(editor);
+    Spot start = row ? row->spot : (Spot){SPOT_NONE}, match;
     (void)view;
-    if (!route->planned || route->serial != editor->stamp.serial) {
-        arena_free(&route->arena);
-        *route = (Route){.serial = editor->stamp.serial};
-        TRY(plan_route(route, editor->document->model));
-        route->planned = true;
-    }
-    size_t count = route->stops.count, start = row ? route->places[spot_key(row->spot)] : 0;
-    for (size_t step = query.skip_current; count > 0 && step <= count; step++) {
-        Spot spot = route->stops.items[(start + (query.backward ? count - step : step)) % count];
-        *found = spot_matches(spot, query.text);
-        if (*found)
-            return explorer_reveal(editor, spot);
-    }
-    return STATUS_OK;
+    TRY(scan_model(&editor->job.scratch, editor->explorer.graph, start, query, &match));
+    *found = match.kind != SPOT_NONE;
+    return *found ? explorer_reveal(editor, match) : STATUS_OK;
 }
 
 /* The largest constant that a node reads, or its own. */

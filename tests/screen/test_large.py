@@ -1,0 +1,83 @@
+"""A graph so large that a key lays out only the rows around the cursor."""
+
+import random
+
+import pytest
+
+from harness import BUILD, PROGRAM
+from raw_terminal import RawTerminal
+from samples import chain, editing, play, write
+
+SANITIZED = BUILD / "sanitize" / "onnxed"
+LAYERS = 3500
+PAGE_DOWN, PAGE_UP, BACK = "\x1b[6~", "\x1b[5~", "\x0f"
+
+# Six nodes a layer, two of them hidden. Each layer also reads the graph's second input.
+LAYERED = "g (float[n,4] v0, float[n,4] mask) => (float[n,4] v%d) { %s }" % (
+    LAYERS,
+    "".join(
+        f"""["/l{i}/in/Relu"] a{i} = Relu(v{i})  ["/l{i}/in/Mul"] b{i} = Mul(a{i}, mask)
+            ["/l{i}/Shape"] s{i} = Shape(b{i})  ["/l{i}/Abs"] t{i} = Abs(s{i})
+            ["/l{i}/Reshape"] c{i} = Reshape(b{i}, t{i})  ["/l{i}/Add"] v{i + 1} = Add(c{i}, v{i})
+        """
+        for i in range(LAYERS)
+    ),
+)
+
+
+def test_the_problems_of_a_large_model_follow_its_edits(tmp_path):
+    with editing(tmp_path, chain(20_000)) as terminal:
+        play(terminal, "j; :optype . Nothing")
+        terminal.expect("1 error", ">! ")
+        terminal.press("u")
+        terminal.expect("0 errors", absent=(">! ",))
+
+
+def test_the_count_of_rows_comes_in_the_next_pause(tmp_path):
+    with RawTerminal(PROGRAM, tmp_path, write(tmp_path, LAYERED)) as terminal:
+        terminal.read_until("14000 of 21000 nodes")
+        terminal.send(".")
+        assert "…".encode() in terminal.read_until("21000")
+        terminal.drain()
+        assert terminal.read(0.3) == b""
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ("G", ("Output  v3500",)),
+        ("Ggj", ("Input  mask",)),
+        ("j" * 402, ("/l100/in/Relu",)),
+        (PAGE_DOWN * 30 + PAGE_UP * 10, ("/l84/Reshape",)),
+        ("/l3000/abs\r", ("/l3000/Abs", "14001 of")),
+        (f"/l3000/add\r{BACK}", ("Input  v0",)),
+        ("/l3000/in/mul\rh\r", ("Input  mask",)),
+        ("/l3000/add\r/l10/add\x03", ("/l3000/Add",)),
+        ("jjv" + PAGE_DOWN * 20 + "v", ("341 selected",)),
+        ("/l3000/in/relu\rx\rGu/l2999/add\rj", ("/l3000/in/Relu", "edit 0")),
+        ("Z" + "j" * 302, ("Fold  l300",)),
+        ("jjzGZ", ("14000 of", "Output  v3500", "l3499/in/Relu")),
+        ("/l3000/abs\rfgjj", ("focus", "/l0/in/Relu")),
+    ],
+    ids=range(13),
+)
+def test_keys_that_come_before_the_pause(keys, shown, tmp_path):
+    with editing(tmp_path, LAYERED) as terminal:
+        terminal.type(".." + keys)
+        terminal.expect(*shown, absent=("… of",))
+
+
+def test_random_keys_without_a_pause(tmp_path):
+    rng = random.Random(0)
+    keys = [*"jjkkhlgGnN zZ-.fu\t\r\x03\x03\x12", BACK, PAGE_DOWN * 5, PAGE_UP * 5]
+    keys += ["x\r", "\x03/l7/\r", "\x03/abs\r", "\x03:insert . Neg\r", "\x03:connect . 0 mask\r"]
+    program = str(SANITIZED) if SANITIZED.exists() else PROGRAM
+    with RawTerminal(program, tmp_path, write(tmp_path, LAYERED)) as terminal:
+        terminal.read_until("Quit")
+        for _ in range(200):
+            terminal.send("".join(rng.choices(keys, k=3)))
+            terminal.drain()
+        terminal.send("\x03\x03:q!\r")
+        terminal.read_to_exit()
+        errors = terminal.errors.read_text()
+        assert terminal.process.returncode == 0 and not errors, errors
