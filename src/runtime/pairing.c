@@ -103,21 +103,19 @@ Status outputs_not_among(const Model *model, const IdSet *ids, ValueList *output
     return STATUS_OK;
 }
 
-Status pairing_list_unpaired(Arena *arena, const Pairing *pairing, ValueList *unpaired)
+Status pairing_list_unpaired(Arena *arena, const Pairing *pairing, const Model *side,
+                             ValueList *unpaired)
 {
     const Graph *main = pairing->model->main;
-    IdSet ours = {.arena = arena}, theirs = {.arena = arena};
+    IdSet paired = {.arena = arena};
     for (size_t i = 0; i < main->outputs.count; i++) {
         const Value *value = main->outputs.items[i].use.value;
         const Value *counterpart = value ? pairing_find(pairing, value) : NULL;
-        if (counterpart) {
-            TRY(id_set_add(&ours, value->id));
-            TRY(id_set_add(&theirs, counterpart->id));
-        }
+        if (counterpart)
+            TRY(id_set_add(&paired, (side == pairing->model ? value : counterpart)->id));
     }
     *unpaired = (ValueList){0};
-    TRY(outputs_not_among(pairing->model, &ours, unpaired));
-    return outputs_not_among(pairing->reference, &theirs, unpaired);
+    return outputs_not_among(side, &paired, unpaired);
 }
 
 bool pairing_was_output(const Model *original, const Value *value, bool shares_ids)

@@ -22,8 +22,9 @@ bool pairing_is_reversed(const Pairing *pairing);
 /* Whether the model begins or ends at a value that is inside the reference. */
 bool pairing_is_cut(const Pairing *pairing);
 
-/* The outputs of both models that have no counterpart to be compared with. */
-MUST_CHECK Status pairing_list_unpaired(Arena *arena, const Pairing *pairing, ValueList *unpaired);
+/* The outputs of `side`, which is either model, that have no counterpart to be compared with. */
+MUST_CHECK Status pairing_list_unpaired(Arena *arena, const Pairing *pairing, const Model *side,
+                                        ValueList *unpaired);
 
 /* Whether the original returns a value: by its name, or by its id if `shares_ids`. */
 bool pairing_was_output(const Model *original, const Value *value, bool shares_ids);

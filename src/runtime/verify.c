@@ -216,35 +216,42 @@ static Status compare_numbers(PairedRun *pair, ValueList outputs, Tolerance tole
     return STATUS_OK;
 }
 
+static Status judge_missing(Job *job, Value *value, const Side *side, Verdict *verdict)
+{
+    Str reason = str_format(
+        &job->scratch,
+        "only %s returns it; to compare the rest, open that model and use `output remove`",
+        side->name);
+    Comparison missing = {value, {.reason = reason, .max_abs_error = INFINITY}};
+    if (!verdict->first.value)
+        verdict->first = missing;
+    verdict->max_abs_error = INFINITY;
+    return PUSH(&job->scratch, &verdict->compared, missing);
+}
+
 /* An output on one side only is a difference, unless a cut or an edit explains it. */
-static Status judge_unpaired(const PairedRun *pair, const Model *edited, const Model *original,
-                             Verdict *verdict)
+static Status judge_unpaired(const PairedRun *pair, const Side *side, const Model *edited,
+                             const Model *original, Verdict *verdict)
 {
     Job *job = pair->job;
     ValueList unpaired;
-    TRY(pairing_list_unpaired(&job->scratch, &pair->pairing, &unpaired));
-    bool is_cut = pairing_is_cut(&pair->pairing);
+    StrList names = {0};
+    TRY(pairing_list_unpaired(&job->scratch, &pair->pairing, side->model, &unpaired));
+    bool is_cut_off = side == &pair->their_side && pairing_is_cut(&pair->pairing);
+    bool is_edited = side->model == edited;
     for (size_t i = 0; i < unpaired.count; i++) {
         Value *value = unpaired.items[i];
-        const Model *owner = value->graph->model;
-        bool is_theirs = owner == pair->their_side.model;
-        const char *side = is_theirs ? pair->their_side.name : pair->our_side.name;
-        bool was_output = pairing_was_output(original, value, owner == edited);
-        if ((is_theirs && is_cut) || (owner == edited ? !was_output : was_output)) {
-            job_notice(job, "only %s returns '%.*s', which is not compared", side,
-                       STR_ARG(value->name));
+        bool was_output = pairing_was_output(original, value, is_edited);
+        if (is_cut_off || (is_edited ? !was_output : was_output)) {
             TRY(PUSH(&job->scratch, &verdict->uncompared, value));
-            continue;
+            TRY(PUSH(&job->scratch, &names, value->name));
+        } else {
+            TRY(judge_missing(job, value, side, verdict));
         }
-        Str reason = str_format(&job->scratch,
-                                "only %s returns it; to compare the rest, open that model and "
-                                "use `output remove`",
-                                side);
-        Comparison missing = {value, {.reason = reason, .max_abs_error = INFINITY}};
-        verdict->first = verdict->first.value ? verdict->first : missing;
-        verdict->max_abs_error = INFINITY;
-        TRY(PUSH(&job->scratch, &verdict->compared, missing));
     }
+    if (names.count)
+        job_notice(job, "only in %s, and so not compared: '%.*s'", side->name,
+                   STR_ARG(str_join(&job->scratch, names, "', '")));
     return STATUS_OK;
 }
 
@@ -258,5 +265,6 @@ Status verify_against_model(Job *job, Side model, const Model *original, Side re
     ValueList outputs = {0};
     TRY(list_paired_outputs(&pair, &outputs));
     TRY(compare_numbers(&pair, outputs, tolerance, verdict));
-    return judge_unpaired(&pair, model.model, original, verdict);
+    TRY(judge_unpaired(&pair, &pair.our_side, model.model, original, verdict));
+    return judge_unpaired(&pair, &pair.their_side, model.model, original, verdict);
 }

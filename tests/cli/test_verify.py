@@ -209,7 +209,7 @@ def test_an_output_on_one_side_only_is_a_difference(tmp_path, names, edits):
 def test_an_output_that_an_edit_explains_is_listed(tmp_path, edits, uncompared, other):
     reply = ask(write_model(tmp_path, FORK), *edits, f"verify {other}", cwd=tmp_path)
     assert (reply["equal"], reply["uncompared"]) == (True, uncompared)
-    assert len(reply.get("notices", [])) == len(uncompared)
+    assert len(reply.get("notices", [])) == bool(uncompared)
 
 
 @pytest.mark.parametrize("cut", ["cut --to a", "cut --from a --to y"])

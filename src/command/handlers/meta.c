@@ -9,9 +9,13 @@ static void reply_with_properties(Call *call, bool fields)
     PropertyList properties =
         fields ? header_fields(call->scratch, call->model) : call->model->header->metadata;
     Record *object = record_add_object(call->reply, fields ? "fields" : "metadata");
-    for (size_t i = 0; i < properties.count; i++)
-        record_name(record_add_text(object, NULL, properties.items[i].value),
-                    properties.items[i].key);
+    for (size_t i = 0; i < properties.count; i++) {
+        Property property = properties.items[i];
+        if (fields && str_is(property.key, "model_version"))
+            record_add_int(object, "model_version", call->model->header->model_version);
+        else
+            record_name(record_add_text(object, NULL, property.value), property.key);
+    }
 }
 
 static Status change_properties(Call *call, bool fields, StrList pairs, StrList unset)
@@ -50,7 +54,7 @@ static void render_meta(Page *page, const Record *reply)
     const Record *fields = record_get(reply, "fields");
     const Record *properties = fields ? fields : record_get(reply, "metadata");
     EACH_RECORD (item, properties)
-        PAGE_ROW(page, item->key, item->text);
+        PAGE_ROW(page, item->key, page_cell(page, item));
     if (properties && !record_count(properties))
         page_line(page, LINE_PLAIN, "no metadata");
 }
