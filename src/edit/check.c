@@ -153,15 +153,14 @@ static Status check_graph(Checker *checker, Job *job, Graph *graph, int depth)
 
 static Status check_untyped_results(Checker *checker)
 {
-    UntypedList found;
-    TRY(untyped_find(checker->arena, checker->model, &found));
+    ValueList found;
+    TRY(untyped_find(checker->arena, checker->model, UNTYPED_FATAL, &found));
     for (size_t i = 0; i < found.count; i++) {
-        Value *value = found.items[i].value;
-        if (found.items[i].is_needed)
-            report_value(checker, value, "untyped-result",
-                         "a custom operator inside node '%.*s' hides its type from the checker; %s",
-                         STR_ARG(node_label(checker->arena, value->producer)),
-                         value->graph->function ? "`inline` that node" : "declare it with `type`");
+        Value *value = found.items[i];
+        report_value(checker, value, "untyped-result",
+                     "a custom operator inside node '%.*s' hides its type from the checker; %s",
+                     STR_ARG(node_label(checker->arena, value->producer)),
+                     value->graph->function ? "`inline` that node" : "declare it with `type`");
     }
     return checker->status;
 }

@@ -336,13 +336,13 @@ static Status store_hidden_types(Edit *edit)
     size_t at = edit->settled;
     while (at < edit_mark(edit) && !may_hide_a_type(journal_change(edit->model, at)))
         at++;
-    UntypedList found = {0};
+    ValueList found = {0};
     if (at < edit_mark(edit))
-        TRY(untyped_find(edit->scratch, edit->model, &found));
+        TRY(untyped_find(edit->scratch, edit->model, UNTYPED_POSSIBLE, &found));
     for (size_t i = 0; i < found.count; i++) {
-        Value *value = found.items[i].value;
+        Value *value = found.items[i];
         const Type *type = last_known_elem(edit, value);
-        if (!type || value->graph->function || value->info)
+        if (!type || value->info)
             continue;
         const Declaration *info = declaration_new(edit->model, type, NULL);
         NEED(info);

@@ -15,6 +15,7 @@ typedef struct {
     ValueList results;    /* The lost ones that come from calls and branches. */
     IdSet listed;         /* Their ids. */
     SchemaCache schemas;
+    UntypedKind kind;
     int depth;
 } Search;
 
@@ -102,9 +103,10 @@ static Status walk_graph(Search *search, const Graph *graph, bool is_strict)
     search->depth++;
     EACH_NODE (node, graph) {
         const Schema *schema = schema_cached(&search->schemas, node->kind, node_opset(node));
-        if (schema_is_standard(schema)) {
+        bool is_followed = is_strict || search->kind == UNTYPED_FATAL;
+        if (is_followed && schema_is_standard(schema)) {
             TRY(walk_standard(search, node, schema, is_strict));
-        } else if (node_function(node)) {
+        } else if (is_followed && node_function(node)) {
             TRY(walk_call(search, node, node_function(node), is_strict));
         } else if (graph == graph->model->main) {
             break;
@@ -126,18 +128,18 @@ static bool imports_custom_domain(const Graph *root)
     return false;
 }
 
-Status untyped_find(Arena *arena, const Model *model, UntypedList *found)
+Status untyped_find(Arena *arena, const Model *model, UntypedKind kind, ValueList *found)
 {
-    *found = (UntypedList){0};
+    *found = (ValueList){0};
     if (!imports_custom_domain(model->main))
         return STATUS_OK;
-    Search search = {arena, {arena}, {arena}, {{arena}, {arena}}, .listed = {arena}};
+    Search search = {arena, {arena}, {arena}, {{arena}, {arena}}, .listed = {arena}, .kind = kind};
     TRY(walk_graph(&search, model->main, true));
     for (size_t i = 0; i < search.results.count; i++) {
         Value *value = search.results.items[i];
-        bool is_needed = id_set_has(&search.needed, value->id);
-        if (is_needed || (value->first_use && !value->graph->function))
-            TRY(PUSH(arena, found, ((Untyped){value, is_needed})));
+        if (kind == UNTYPED_FATAL ? id_set_has(&search.needed, value->id)
+                                  : value->first_use && !value->graph->function)
+            TRY(PUSH(arena, found, value));
     }
     return STATUS_OK;
 }

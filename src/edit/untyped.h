@@ -5,15 +5,13 @@
 
 #include "graph/model.h"
 
-typedef struct {
-    Value *value; /* The result of a call or an If, with no stored type. */
-    /* The checker is sure to fail on it. Otherwise that depends on the operators that read it. */
-    bool is_needed;
-} Untyped;
+typedef enum {
+    UNTYPED_FATAL,    /* The checker is sure to fail on them. */
+    UNTYPED_POSSIBLE, /* It may. None is in a function, where it ignores stored types. */
+} UntypedKind;
 
-typedef LIST(Untyped) UntypedList;
-
-/* Of those in a function, where the checker ignores stored types, it lists just the needed ones. */
-MUST_CHECK Status untyped_find(Arena *arena, const Model *model, UntypedList *found);
+/* Each is the result of a call or an If. */
+MUST_CHECK Status untyped_find(Arena *arena, const Model *model, UntypedKind kind,
+                               ValueList *found);
 
 #endif

@@ -6,6 +6,7 @@ import pytest
 
 from harness import ask, call, edit, refusal, validate, write_model
 from mutations import checker_complaint, errors
+from random_models import random_model
 
 IMPORTS = 'opset_import: ["" : 17, "local" : 1, "my" : 1]'
 CALLS = "a = local.f(x)  y = Relu(a)"
@@ -47,6 +48,15 @@ def test_check_agrees_with_the_checker(tmp_path):
 @pytest.mark.parametrize("command", ["domain op:Sin my", "optype op:Sin my.Foo"])
 def test_an_edit_stores_the_type_that_it_hides(tmp_path, text, command):
     edit(write_model(tmp_path, text), tmp_path / "out.onnx", command)
+    validate(tmp_path / "out.onnx")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_inner_node_can_change_its_domain(tmp_path, seed):
+    rng = Random(seed)
+    path = write_model(tmp_path, random_model(rng, 8))
+    inner = [i for i, node in enumerate(ask(path, "nodes")["nodes"]) if node["scope"]]
+    edit(path, tmp_path / "out.onnx", f"domain at:{rng.choice(inner or [0])} my")
     validate(tmp_path / "out.onnx")
 
 
