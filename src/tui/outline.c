@@ -202,11 +202,10 @@ static Status build_whole(Outliner *outliner)
 {
     Outline *outline = outliner->outline;
     TRY(take_step(outliner));
-    TRY(overview_start(&outline->overview, &outline->arena, outline->graph));
+    TRY(overview_find(&outline->overview, &outline->arena, outline->graph));
     if (outliner->spec->data_view)
         outline->plumbing = outline->overview.plumbing;
     TRY(choose_nodes(outliner));
-    TRY(overview_find_prefixes(&outline->overview, &outliner->scratch, outliner->visible));
     return lay_out(outliner, NULL);
 }
 

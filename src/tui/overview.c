@@ -1,6 +1,7 @@
 /* Gathers a graph's plumbing, its modules and the prefixes that its names have in common. */
 #include "tui/overview.h"
 
+#include "graph/query.h"
 #include "tui/folds.h"
 #include "tui/modules.h"
 #include "tui/plumbing.h"
@@ -9,15 +10,6 @@
 #include <string.h>
 
 enum { PREFIX_SAMPLE = 5000 };
-
-Status overview_start(Overview *overview, Arena *arena, Graph *graph)
-{
-    *overview = (Overview){.plumbing.arena = arena};
-    TRY(plumbing_find(graph, &overview->plumbing));
-    TRY(modules_find(arena, graph, &overview->modules));
-    overview->module_count = overview->modules ? graph->model->nodes_by_id.count : 0;
-    return STATUS_OK;
-}
 
 Str overview_path(const Overview *overview, Node *node)
 {
@@ -58,11 +50,23 @@ static Str widen(StrList paths, Str outer)
     return votes * 2 > paths.count ? leader : outer;
 }
 
-Status overview_find_prefixes(Overview *overview, Arena *scratch, NodeList shown)
+static Status sample_paths(const Overview *overview, Arena *arena, Graph *graph, StrList *paths)
+{
+    size_t stride = graph->node_count / PREFIX_SAMPLE + 1, count = 0;
+    EACH_NODE (node, graph)
+        if (!id_set_has(&overview->plumbing, node->id) && count++ % stride == 0)
+            TRY(PUSH(arena, paths, overview_path(overview, node)));
+    return STATUS_OK;
+}
+
+Status overview_find(Overview *overview, Arena *arena, Graph *graph)
 {
     StrList paths = {0};
-    for (size_t i = 0; i < shown.count; i += shown.count / PREFIX_SAMPLE + 1)
-        TRY(PUSH(scratch, &paths, overview_path(overview, shown.items[i])));
+    *overview = (Overview){.plumbing.arena = arena};
+    TRY(plumbing_find(graph, &overview->plumbing));
+    TRY(modules_find(arena, graph, &overview->modules));
+    overview->module_count = overview->modules ? graph->model->nodes_by_id.count : 0;
+    TRY(sample_paths(overview, arena, graph, &paths));
     overview->shared_prefix = find_shared_prefix(paths);
     Str *widest = &overview->widest_prefix;
     for (Str longer; (longer = widen(paths, *widest)).size > widest->size;)

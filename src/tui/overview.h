@@ -9,14 +9,12 @@ typedef struct {
     IdSet plumbing; /* Node ids. */
     Str *modules;   /* By node id. */
     size_t module_count;
+    /* These two are of the nodes that are no plumbing; in a large graph, of a sample. */
     Str shared_prefix; /* Of the paths that have a slash. */
     Str widest_prefix; /* The longest one that most paths have. */
 } Overview;
 
-/* Finds the plumbing and the modules. */
-MUST_CHECK Status overview_start(Overview *overview, Arena *arena, Graph *graph);
-/* Finds the prefixes of the nodes that are shown, or of a sample if they are many. */
-MUST_CHECK Status overview_find_prefixes(Overview *overview, Arena *scratch, NodeList shown);
+MUST_CHECK Status overview_find(Overview *overview, Arena *arena, Graph *graph);
 
 /* What a node of the graph is folded by: the prefixes of its module, or else those of its name. */
 Str overview_path(const Overview *overview, Node *node);
