@@ -52,11 +52,11 @@ typedef struct {
     int width;
 } Stamp;
 
-/* What a frame leaves out to keep a scroll step cheap. A zeroed one leaves out nothing. */
+/* How much a frame draws of what a scroll step can do without. */
 typedef struct {
-    bool keeps_rule_short; /* The pane's rule does not grow back when its title shrinks. */
-    size_t unlit_from;     /* Edges are not highlighted from this many rows off the cursor. */
-    int pane_percent_cut;  /* Off the end of the pane's text. */
+    bool rule_grows;  /* The pane's rule takes back the room that a shorter title frees. */
+    size_t lit_rows;  /* Edges are highlighted at less than this distance from the cursor. */
+    int pane_percent; /* Of the pane's text, from its start. */
 } Thrift;
 
 struct Editor {
@@ -74,7 +74,7 @@ struct Editor {
     View pane; /* Details of the front view's row, or a picker. */
     bool pane_active;
     bool was_moved; /* By the last key, which did nothing else. */
-    Thrift thrift;
+    Thrift thrift;  /* Of the frame that is being drawn. */
     int rule_start; /* The column where the pane's rule began in the last frame. */
 
     Message message;

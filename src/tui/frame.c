@@ -15,12 +15,14 @@ enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 5, MOST_PANE_LINES = 12 };
 
 /* A step may send 700 bytes in a window of 80x24. Scrolling takes some, and the estimate can err.
  */
-enum { STEP_BYTES = 672, STEP_CELLS = 80 * 24 };
+enum { STEP_BYTES = 665, STEP_CELLS = 80 * 24 };
 
-/* A step that would send more is drawn with each of these in turn, until one is cheap enough. */
+/* A step is drawn with each of these in turn, until one is cheap enough. */
 static const Thrift thrifts[] = {
-    {true},    {true, 12},    {true, 8},     {true, 5},     {true, 3},
-    {true, 1}, {true, 1, 15}, {true, 1, 30}, {true, 1, 50}, {true, 1, 75},
+    {true, SIZE_MAX, 100}, {false, SIZE_MAX, 100}, {false, 12, 100}, {false, 8, 100},
+    {false, 5, 100},       {false, 3, 100},        {false, 1, 100},  {false, 1, 85},
+    {false, 1, 70},        {false, 1, 50},         {false, 0, 50},   {false, 0, 25},
+    {false, 0, 0},
 };
 
 static void draw_too_small(Arena *arena)
@@ -111,7 +113,7 @@ static void draw_pane(Editor *editor, int y, int height)
                 pen.end - pen.x - text_width(more) - 4);
     pen_text(&pen, ROLE_TEXT, pane->title.size ? " " : "");
     int rule_end = pen.end - text_width(more) - 2;
-    if (editor->thrift.keeps_rule_short)
+    if (!editor->thrift.rule_grows)
         pen.x = max_int(pen.x, min_int(editor->rule_start, rule_end));
     editor->rule_start = pen.x;
     pen_fill(&pen, ROLE_BORDER, "─", rule_end);
@@ -178,13 +180,13 @@ void frame_draw(Editor *editor)
     int budget = (int)((int64_t)STEP_BYTES * cells / STEP_CELLS), rule_start = editor->rule_start;
     Pen caret = {.y = -1};
     view_scroll_screen(front);
-    draw_all(editor, &caret);
-    for (size_t i = 0; is_step && i < COUNT_OF(thrifts) && traffic_estimate() > budget; i++) {
+    for (size_t i = 0; i < COUNT_OF(thrifts); i++) {
         editor->thrift = thrifts[i];
         editor->rule_start = rule_start;
         draw_all(editor, &caret);
+        if (!is_step || traffic_estimate() <= budget)
+            break;
     }
-    editor->thrift = (Thrift){0};
     editor->was_moved = false;
     pen_end_frame(caret.y >= 0 ? &caret : NULL);
 }

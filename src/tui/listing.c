@@ -118,7 +118,8 @@ void entry_draw(const Entry *entry, bool is_current, Pen *pen)
 {
     for (size_t i = 0; i < entry->count && entry->widths; i++) {
         Cell cell = entry->cells[i];
-        bool in_bar = is_current && (i == 0 || entry->cells[0].kind != CELL_NAME);
+        bool bar_is_short = entry->cells[0].kind == CELL_NAME;
+        bool in_bar = is_current && (i == 0 || !bar_is_short);
         Role role = in_bar ? ROLE_CURSOR : cell.role, blank = in_bar ? role : ROLE_TEXT;
         Pen column = *pen;
         if (i + 1 < entry->count || cell.kind == CELL_NUMBER)
@@ -132,7 +133,11 @@ void entry_draw(const Entry *entry, bool is_current, Pen *pen)
         else
             pen_write(&column, role, cell.text);
         pen->x = column.x;
-        pen_fill(pen, blank, " ", i + 1 < entry->count ? column.end + COLUMN_GAP : pen->end);
+        pen_fill(pen, blank, " ", column.end);
+        if (i + 1 < entry->count)
+            pen_fill(pen, bar_is_short ? ROLE_TEXT : blank, " ", column.end + COLUMN_GAP);
+        else
+            pen_fill(pen, blank, " ", pen->end);
     }
 }
 

@@ -270,7 +270,7 @@ void rows_draw(Editor *editor, const View *view, size_t index, Pen *pen)
     bool is_current = index == view->cursor;
     draw_marks(editor, row, index, is_current && !editor->pane_active, pen);
     size_t distance = index > view->cursor ? index - view->cursor : view->cursor - index;
-    bool can_be_lit = !editor->thrift.unlit_from || distance < editor->thrift.unlit_from;
+    bool can_be_lit = distance < editor->thrift.lit_rows;
     lanes_draw(outline, (uint32_t)index, can_be_lit ? (uint32_t)view->cursor : NO_ROW, pen);
     draw_texts(editor, index,
                is_current                         ? ROLE_CURSOR

@@ -133,7 +133,7 @@ void view_draw(Editor *editor, View *view, int y, int height, bool is_active)
     view->drawn_cursor = view->cursor;
     int cells = height * terminal_width();
     if (view == &editor->pane)
-        cells -= cells * editor->thrift.pane_percent_cut / 100;
+        cells = cells * editor->thrift.pane_percent / 100;
     for (size_t row = view->top; row < view->count && row < view->top + (size_t)height; row++) {
         Pen pen = pen_on_line(y + (int)(row - view->top));
         bool is_current = is_active && view->class->has_cursor && row == view->cursor;

@@ -109,7 +109,7 @@ def crowded(length: int, stem: str) -> onnx.ModelProto:
     model = parse(f'{HEADER} g (float[batch,64] "{names[0]}") => (float[batch,64] y) {{ }}')
     for i, name in enumerate(names):
         earlier = [names[max(i - back, 0)] for back in rng.integers(1, 18, rng.integers(0, 4))]
-        weight = rng.beta(*rng.uniform(0.2, 3, 2), 64).astype(np.float32)
+        weight = rng.beta(rng.uniform(0.2, 3), rng.uniform(0.2, 3), 64).astype(np.float32)
         model.graph.initializer.append(onnx.numpy_helper.from_array(weight, f"{name}.w"))
         output = names[i + 1] if i + 1 < length else "y"
         node = onnx.helper.make_node("Sum", [name, *earlier, f"{name}.w"], [output], f"{name}_n")

@@ -13,16 +13,14 @@ LAYERS = 3500
 PAGE_DOWN, PAGE_UP, BACK = "\x1b[6~", "\x1b[5~", "\x0f"
 
 # Six nodes a layer, two of them hidden. Each layer also reads the graph's second input.
-LAYERED = "g (float[n,4] v0, float[n,4] mask) => (float[n,4] v%d) { %s }" % (
-    LAYERS,
-    "".join(
-        f"""["/l{i}/in/Relu"] a{i} = Relu(v{i})  ["/l{i}/in/Mul"] b{i} = Mul(a{i}, mask)
-            ["/l{i}/Shape"] s{i} = Shape(b{i})  ["/l{i}/Abs"] t{i} = Abs(s{i})
-            ["/l{i}/Reshape"] c{i} = Reshape(b{i}, t{i})  ["/l{i}/Add"] v{i + 1} = Add(c{i}, v{i})
-        """
-        for i in range(LAYERS)
-    ),
+NODES = "".join(
+    f"""["/l{i}/in/Relu"] a{i} = Relu(v{i})  ["/l{i}/in/Mul"] b{i} = Mul(a{i}, mask)
+        ["/l{i}/Shape"] s{i} = Shape(b{i})  ["/l{i}/Abs"] t{i} = Abs(s{i})
+        ["/l{i}/Reshape"] c{i} = Reshape(b{i}, t{i})  ["/l{i}/Add"] v{i + 1} = Add(c{i}, v{i})
+    """
+    for i in range(LAYERS)
 )
+LAYERED = f"g (float[n,4] v0, float[n,4] mask) => (float[n,4] v{LAYERS}) {{ {NODES} }}"
 
 
 def test_the_problems_of_a_large_model_follow_its_edits(tmp_path):

@@ -45,6 +45,13 @@ def test_no_scroll_step_passes_the_budget(theme, stem, view, tmp_path):
         assert max(len(terminal.press(key)) for key in "j" * 90 + "k" * 90) <= 700
 
 
+def test_a_step_onto_a_problem_shows_all_of_it(tmp_path):
+    terminal, _ = opened(tmp_path, MODELS / "scale_and_translate.onnx")
+    with terminal:
+        frames = [terminal.press("j") for _ in range(20)]
+    assert sum(b"`lower`" in frame for frame in frames) == 2
+
+
 def test_a_long_edge_is_lit_whole_where_the_budget_allows(tmp_path):
     with editing(tmp_path, chain(30)) as terminal:
         terminal.press("G")

@@ -231,6 +231,17 @@ static void add_reason(const Detail *detail, const Value *value)
     }
 }
 
+/* The pane's title names the node already, and a long name would crowd out what is wrong. */
+static Str without_subject(Arena *arena, const Problem *problem, const Node *node)
+{
+    Str message = problem->message;
+    if (!node)
+        return message;
+    Str op = operator_label(arena, node->kind), name = node_label(arena, node);
+    str_skip(&message, str_format(arena, "%.*s node '%.*s': ", STR_ARG(op), STR_ARG(name)).data);
+    return message;
+}
+
 /* Columns that shift from row to row are hard to read, and have to be sent anew each time. */
 static void hold_columns_still(Detail *detail)
 {
@@ -276,7 +287,7 @@ Status detail_describe_row(Editor *editor, const View *view, View *pane)
     hold_columns_still(&detail);
     if (problem)
         listing_add_prose(listing, problem->severity == SEVERITY_ERROR ? ROLE_ERROR : ROLE_WARNING,
-                          problem->message);
+                          without_subject(detail.arena, problem, row->spot.node));
     else
         add_reason(&detail, spot_value(row->last ? spot_of_node(row->last) : row->spot));
     /* On every row alike, since a pane that grows moves the rows above it. */
