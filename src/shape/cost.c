@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "graph/names.h"
 #include "graph/query.h"
+#include "shape/rule.h"
+#include "shape/stored.h"
 
 enum { MAX_CALL_DEPTH = 48 };
 
@@ -41,15 +43,22 @@ static Dim take_size(void *user, Dim leaf)
     if (!name.size)
         return size;
     Binding binding = {name, 1};
-    dim_get(dim_bind(leaf, counter->given), &binding.size);
+    if (!dim_get(dim_bind(leaf, counter->given), &binding.size) &&
+        !facts_is_input_symbol(counter->facts, name))
+        return dim_unknown();
     if (PUSH(counter->arena, &counter->report->sizes, binding) != STATUS_OK)
         counter->arena->failed = true;
     return dim_of(binding.size);
 }
 
+static Dim counted_size(Counter *counter, Dim size)
+{
+    return dim_substitute(size, take_size, counter);
+}
+
 static void add_size(Counter *counter, Cost *cost, int64_t *sum, Dim size)
 {
-    size = dim_substitute(size, take_size, counter);
+    size = counted_size(counter, size);
     if (dim_is_constant(size) && size.offset >= 0)
         add(sum, size.offset);
     else
@@ -63,10 +72,8 @@ static const Fact *input(const Counter *counter, const Node *node, size_t index)
 
 static Dim size_from(const Fact *fact, int first_axis)
 {
-    Dim size = fact->rank < 0 ? dim_unknown() : dim_of(1);
-    for (int i = first_axis; i < fact->rank; i++)
-        size = dim_mul(size, fact->dims[i]);
-    return size;
+    Shape shape = shape_of(fact);
+    return shape_product(&shape, first_axis, shape.rank);
 }
 
 /* The product over all the distinct letters; an ellipsis stands for the first operand's extra axes.
@@ -81,8 +88,9 @@ static Dim einsum_work(const Counter *counter, const Node *node)
     for (size_t i = 0; str_next(&terms, ',', &term); i++) {
         const Fact *fact = input(counter, node, i);
         int axis = fact->rank;
-        term = str_trim(term);
         for (size_t k = term.size; k-- && term.data[k] != '.';) {
+            if (term.data[k] == ' ')
+                continue;
             axis--;
             if (!seen[(uint8_t)term.data[k]])
                 work = dim_mul(work, fact_dim(fact, axis < 0 ? INT64_MAX : axis));
@@ -141,6 +149,44 @@ static Status count_weight(Counter *counter, const Value *value, Cost *cost)
     return id_set_add(&counter->counted, value->id);
 }
 
+static bool has_window(const Node *node)
+{
+    return str_contains(node->kind->op, STR("Conv")) || str_contains(node->kind->op, STR("Pool"));
+}
+
+/* Each size is judged by itself, since two negative ones have a plausible product. */
+static bool can_run(Counter *counter, const Node *node)
+{
+    RequirementList needs = facts_requirements(counter->facts, node);
+    for (size_t i = 0; i < needs.count; i++) {
+        Requirement need = {needs.items[i].kind, counted_size(counter, needs.items[i].a),
+                            counted_size(counter, needs.items[i].b)};
+        if (requirement_holds(need) == TRUTH_NO)
+            return false;
+    }
+    const Fact *result = facts_of(counter->facts, node_output(node, 0));
+    for (int axis = 0; axis < result->rank; axis++) {
+        int64_t size = 1;
+        dim_get(counted_size(counter, result->dims[axis]), &size);
+        if (size < 0 || (!size && axis >= 2 && has_window(node)))
+            return false;
+    }
+    return true;
+}
+
+static void count_results(Counter *counter, const Node *node, Cost *cost)
+{
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        const Value *value = node_output(node, i);
+        const Fact *fact = facts_of(counter->facts, value);
+        if (!value || value_is_constant(value) || fact->inner)
+            continue;
+        Dim width = elem_is_known(fact->elem) ? dim_of(elem_bits(fact->elem)) : dim_unknown();
+        add_size(counter, cost, &cost->activation_bytes,
+                 dim_ceil_div(dim_mul(fact_size(fact), width), dim_of(8)));
+    }
+}
+
 static Status count_node(Counter *counter, const Node *node, Cost *cost);
 
 /* The weights inside a function count for its first call. */
@@ -152,8 +198,9 @@ static Status count_call(Counter *counter, const Function *function, Cost *cost)
         TRY(pointer_map_put(&counter->function_costs, function, body));
         counter->depth++;
         EACH_NODE_DEEP (node, function->body) {
-            Cost inner;
-            TRY(count_node(counter, node, &inner));
+            Cost inner = {0};
+            if (!facts_never_runs(counter->facts, node->graph))
+                TRY(count_node(counter, node, &inner));
             add_cost(body, &inner);
         }
         counter->depth--;
@@ -169,14 +216,11 @@ static Status count_node(Counter *counter, const Node *node, Cost *cost)
     *cost = (Cost){.nodes = 1};
     for (size_t i = 0; i < node->inputs.count; i++)
         TRY(count_weight(counter, node_input(node, i), cost));
-    for (size_t i = 0; i < node->outputs.count; i++) {
-        const Value *value = node_output(node, i);
-        const Fact *fact = facts_of(counter->facts, value);
-        if (value && !value_is_constant(value) && !fact->inner)
-            add_size(
-                counter, cost, &cost->activation_bytes,
-                dim_ceil_div(dim_mul(fact_size(fact), dim_of(elem_bits(fact->elem))), dim_of(8)));
+    if (!can_run(counter, node)) {
+        cost->uncounted = 1;
+        return STATUS_OK;
     }
+    count_results(counter, node, cost);
     const Function *function = node_function(node);
     if (function && counter->depth < MAX_CALL_DEPTH)
         return count_call(counter, function, cost);

@@ -11,7 +11,7 @@ typedef struct {
     int64_t parameters;    /* Elements of weights. A shared one counts for its first reader. */
     int64_t multiply_adds; /* Of convolutions, matrix products, attention and recurrent layers. */
     int64_t activation_bytes;
-    int64_t uncounted; /* Nodes whose sizes are not all known. */
+    int64_t uncounted; /* Nodes with sizes that are unknown, or that they cannot run at. */
 } Cost;
 
 typedef LIST(Cost) CostList;
@@ -24,7 +24,8 @@ typedef struct {
 } CostReport;
 
 /* Counts a subgraph's nodes once, if they are listed, and a call as its function's body. Symbols
- * that `given` lacks count as 1. The report lies in `arena`. */
+ * of the inputs that `given` lacks count as 1, and others as unknown. The report lies in `arena`.
+ */
 MUST_CHECK Status cost_report(const Facts *facts, Arena *arena, NodeList nodes, BindingList given,
                               CostReport *report);
 

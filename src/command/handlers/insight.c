@@ -4,6 +4,7 @@
 #include "command/groups.h"
 #include "graph/names.h"
 #include "graph/query.h"
+#include "runtime/choose.h"
 #include "shape/cost.h"
 #include "shape/stored.h"
 #include "shape/why.h"
@@ -78,7 +79,10 @@ static Status run_cost(Call *call)
             if (!facts_never_runs(facts, node->graph))
                 TRY(PUSH(call->scratch, &nodes, node));
     CostReport report;
-    TRY(cost_report(facts, call->scratch, nodes, given, &report));
+    BindingList chosen = {COPY_ARRAY(call->scratch, given.items, given.count), given.count};
+    NEED(chosen.items);
+    TRY(sizes_choose(call->job, call->scratch, call->model, facts, &chosen));
+    TRY(cost_report(facts, call->scratch, nodes, chosen, &report));
     TRY(require_symbols(call, facts, given, report.sizes));
     describe_cost(call->reply, &report.total);
     Record *sizes = record_add_object(call->reply, "sizes");
@@ -101,12 +105,19 @@ static Str rounded_count(Page *page, int64_t count)
     return str_format(page->arena, "%d.%d%c", (int)(count / 10), (int)(count % 10), units[unit]);
 }
 
+/* A sum that lacks some of its nodes is only a lower bound. */
+static Str marked(Page *page, const Record *cost, Str sum)
+{
+    return record_int(cost, "uncounted") ? str_format(page->arena, ">= %.*s", STR_ARG(sum)) : sum;
+}
+
 static void render_cost_row(Page *page, Str name, const Record *cost)
 {
+    Str bytes = str_byte_size(page->arena, (uint64_t)record_int(cost, "activation_bytes"));
     PAGE_ROW(page, name, page_cell(page, record_get(cost, "nodes")),
              rounded_count(page, record_int(cost, "parameters")),
-             rounded_count(page, record_int(cost, "multiply_adds")),
-             str_byte_size(page->arena, (uint64_t)record_int(cost, "activation_bytes")));
+             marked(page, cost, rounded_count(page, record_int(cost, "multiply_adds"))),
+             marked(page, cost, bytes));
 }
 
 static void render_cost_table(Page *page, Str title, const Record *list)
@@ -125,12 +136,6 @@ static void render_cost_table(Page *page, Str title, const Record *list)
 
 static void render_cost(Page *page, const Record *reply)
 {
-    render_cost_table(page, STR("operator"), record_get(reply, "operators"));
-    render_cost_row(page, STR("total"), reply);
-    if (record_count(record_get(reply, "prefixes")) > 1) {
-        page_blank(page);
-        render_cost_table(page, STR("prefix"), record_get(reply, "prefixes"));
-    }
     Buffer sizes = {.arena = page->arena};
     EACH_RECORD (size, record_get(reply, "sizes"))
         buffer_format(&sizes, " %.*s=%lld", STR_ARG(size->key), (long long)size->integer);
@@ -138,8 +143,15 @@ static void render_cost(Page *page, const Record *reply)
         page_line(page, LINE_NOTE, "counted at%.*s; --dim sets others",
                   STR_ARG(buffer_str(&sizes)));
     if (record_int(reply, "uncounted"))
-        page_line(page, LINE_WARNING, "nodes left out in part, as their sizes are unknown: %lld",
+        page_line(page, LINE_WARNING,
+                  "nodes left out, as their sizes are unknown or impossible: %lld",
                   (long long)record_int(reply, "uncounted"));
+    render_cost_table(page, STR("operator"), record_get(reply, "operators"));
+    render_cost_row(page, STR("total"), reply);
+    if (record_count(record_get(reply, "prefixes")) > 1) {
+        page_blank(page);
+        render_cost_table(page, STR("prefix"), record_get(reply, "prefixes"));
+    }
 }
 
 static const Command commands[] = {
@@ -162,7 +174,7 @@ static const Command commands[] = {
         .example = "cost --dim batch=1",
         .params = PARAMS({"NODES", PARAM_NODES, ARITY_ANY, .help = "by default, all"},
                          {"--dim", PARAM_PAIR, ARITY_SOME, "SYMBOL=N",
-                          "count at these sizes; others count as 1"},
+                          "count at these sizes; others are those that `run` would choose"},
                          PARAM_IN),
         .run = run_cost,
         .render = render_cost,
