@@ -138,6 +138,17 @@ bool dim_has_choice(Dim dim)
     return find_atom(dim, is_choice, NULL) != NULL;
 }
 
+static bool is_broadcast(Atom *atom, void *user)
+{
+    (void)user;
+    return atom->kind == ATOM_BROADCAST;
+}
+
+bool dim_has_broadcast(Dim dim)
+{
+    return find_atom(dim, is_broadcast, NULL) != NULL;
+}
+
 typedef struct {
     Arena *arena;
     DimList *leaves;
@@ -201,6 +212,21 @@ Dim dim_substitute(Dim dim, DimReplacer *replace, void *user)
         sum = poly_combine(sum, product, 1);
     }
     return dim_identical(sum, dim) ? dim : poly_tidy(sum);
+}
+
+typedef struct {
+    Dim leaf, replacement;
+} Swap;
+
+static Dim swap_leaf(void *user, Dim leaf)
+{
+    const Swap *swap = user;
+    return dim_identical(leaf, swap->leaf) ? swap->replacement : leaf;
+}
+
+Dim dim_replace(Dim dim, Dim leaf, Dim replacement)
+{
+    return dim_substitute(dim, swap_leaf, &(Swap){leaf, replacement});
 }
 
 static Dim bound_size(void *user, Dim leaf)

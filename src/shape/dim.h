@@ -105,6 +105,7 @@ bool dim_is_overflow(Dim dim);
 bool dim_is_exact(Dim dim);   /* Made of constants and symbols alone. */
 bool dim_is_leaf(Dim dim);    /* A bare symbol or numbered unknown. */
 bool dim_has_choice(Dim dim); /* It holds a min, max or broadcast. */
+bool dim_has_broadcast(Dim dim);
 Str dim_symbol_name(Dim dim); /* Empty unless it is a bare symbol. */
 Cause dim_cause(Dim dim);     /* Of a numbered unknown in it, or CAUSE_NONE. */
 
@@ -157,6 +158,8 @@ DimOperation dim_split(Dim dim, Dim *a, Dim *b);
 /* Rebuilds `dim` with each symbol and numbered unknown replaced by what `replace` gives for it. */
 typedef Dim DimReplacer(void *user, Dim leaf);
 Dim dim_substitute(Dim dim, DimReplacer *replace, void *user);
+/* The same for one of them. */
+Dim dim_replace(Dim dim, Dim leaf, Dim replacement);
 /* Whether a symbol or numbered unknown occurs in `dim`. */
 bool dim_mentions(Dim dim, Dim leaf);
 /* Appends the symbols and numbered unknowns in `dim` that the list lacks. */

@@ -127,15 +127,10 @@ typedef struct {
     bool overfull;
 } Operands;
 
-static Dim one_for(void *user, Dim leaf)
-{
-    return dim_identical(leaf, *(Dim *)user) ? dim_of(1) : leaf;
-}
-
 /* Whether `b` adds nothing to a broadcast with `a`, because it is 1 whenever `a` is. */
 static bool covers(Dim a, Dim b)
 {
-    if (dim_is_leaf(a) && dim_is(dim_substitute(b, one_for, &a), 1))
+    if (dim_is_leaf(a) && dim_is(dim_replace(b, a, dim_of(1)), 1))
         return true;
     return dim_identical(dim_max(a, dim_of(0)), b) || dim_identical(a, b) ||
            (dim_at_most(b, a) == TRUTH_YES && dim_at_most(dim_min(a, dim_of(1)), b) == TRUTH_YES);

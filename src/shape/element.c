@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Past these, a float's rounding could move a result across an integer. */
-enum { MAX_DENOMINATOR = 1 << 12, MAX_NUMERATOR = 1 << 24 };
+enum { MAX_DENOMINATOR = 1 << 12, MAX_NUMERATOR = 1 << 24, MAX_RATIO_PART = 16 };
 
 Element element_unknown(void)
 {
@@ -43,6 +43,21 @@ static Element fraction(Dim dim, Dim over)
         return element_real((double)dim.offset / (double)over.offset);
     int64_t common = integer_gcd(integer_gcd(poly_content(dim), dim.offset), over.offset);
     return (Element){dim_floor_div(dim, dim_of(common)), over.offset / common, 0};
+}
+
+bool ratio_survives_rounding(int64_t multiplier, int64_t divisor)
+{
+    while (multiplier && multiplier % 2 == 0)
+        multiplier /= 2;
+    return multiplier <= MAX_RATIO_PART ||
+           (divisor >= -MAX_RATIO_PART && divisor <= MAX_RATIO_PART);
+}
+
+/* The result of a product or a quotient. */
+static Element ratio(Dim dim, Dim over)
+{
+    return ratio_survives_rounding(poly_content(dim), over.offset) ? fraction(dim, over)
+                                                                   : element_unknown();
 }
 
 Element element_to_float(Dim dim)
@@ -104,7 +119,7 @@ Element element_mul(Element a, Element b)
     b = as_exact_fraction(b);
     if (element_is_unknown(a) || element_is_unknown(b))
         return element_unknown();
-    return fraction(dim_mul(a.dim, b.dim), times(dim_of(a.over), b.over));
+    return ratio(dim_mul(a.dim, b.dim), times(dim_of(a.over), b.over));
 }
 
 Element element_div(Element a, Element b)
@@ -119,7 +134,7 @@ Element element_div(Element a, Element b)
     Dim quotient;
     if (b.dim.expr && poly_divide(dividend, b.dim, &quotient))
         return fraction(quotient, dim_of(a.over));
-    return fraction(dividend, times(b.dim, a.over));
+    return ratio(dividend, times(b.dim, a.over));
 }
 
 static Dim rounded(Element element, double (*round_real)(double), Dim (*divide)(Dim, Dim))

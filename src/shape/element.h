@@ -39,6 +39,10 @@ Element element_sub(Element a, Element b);
 Element element_mul(Element a, Element b);
 Element element_div(Element a, Element b);
 
+/* Whether a float gives `size*multiplier/divisor` the right whole part, for sizes and results up to
+ * 2^20. With 441/320, the product loses digits from a size of 38,044 on. */
+bool ratio_survives_rounding(int64_t multiplier, int64_t divisor);
+
 Dim element_floor(Element element);
 Dim element_ceil(Element element);
 Dim element_trunc(Element element); /* As a Cast to an integer. An integer gives itself. */

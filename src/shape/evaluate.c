@@ -121,7 +121,12 @@ static bool tells_more(const Fact *a, const Fact *b)
     for (int i = 0; a->rank == b->rank && i < a->rank; i++)
         if (!dim_identical(a->dims[i], b->dims[i]))
             return true;
-    return a->rank != b->rank || !dim_identical(a->length, b->length);
+    if (a->rank != b->rank || !dim_identical(a->length, b->length) || !a->items != !b->items)
+        return true;
+    for (size_t i = 0; a->items && i < a->count && i < b->count; i++)
+        if (tells_more(a->items[i], b->items[i]))
+            return true;
+    return a->inner && b->inner && tells_more(a->inner, b->inner);
 }
 
 /* Applies the rule without the inputs' defaults and then with them, so that only what truly rests

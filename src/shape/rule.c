@@ -174,6 +174,7 @@ static void set_dims(Rule *rule, size_t output, const Dim *dims, int rank)
     fact->rank = dims ? rank : RANK_UNKNOWN;
     fact->dims = dims;
     fact->elements = NULL;
+    fact->items = NULL;
     fact->count = 0;
 }
 

@@ -5,29 +5,16 @@
 
 #include "graph/query.h"
 
-typedef struct {
-    Dim leaf;
-    int64_t scale, offset;
-} Move;
-
-static Dim move_leaf(void *user, Dim leaf)
-{
-    const Move *move = user;
-    if (!dim_identical(move->leaf, leaf))
-        return leaf;
-    return dim_add(dim_mul(leaf, dim_of(move->scale)), dim_of(move->offset));
-}
-
 /* Simplifies for a leaf that is not 0, by writing it as 1 plus a size. */
 static Dim above_zero(Dim dim, Dim leaf)
 {
-    Dim moved = dim_substitute(dim, move_leaf, &(Move){leaf, 1, 1});
-    return dim_substitute(moved, move_leaf, &(Move){leaf, 1, -1});
+    Dim moved = dim_replace(dim, leaf, dim_add(leaf, dim_of(1)));
+    return dim_replace(moved, leaf, dim_sub(leaf, dim_of(1)));
 }
 
 static Dim at_zero(Dim dim, Dim leaf)
 {
-    return dim_substitute(dim, move_leaf, &(Move){leaf, 0, 0});
+    return dim_replace(dim, leaf, dim_of(0));
 }
 
 static bool cannot_be_zero(const Rule *rule, Dim leaf)
@@ -52,6 +39,9 @@ static Dim sharpen_size(const Rule *rule, Dim dim)
         if (dim_identical(simpler, dim))
             continue;
         if (!cannot_be_zero(rule, leaf)) {
+            /* At 0 its new operands may not broadcast, and then it has no value to correct. */
+            if (dim_has_broadcast(simpler))
+                continue;
             Dim excess = dim_sub(at_zero(dim, leaf), at_zero(simpler, leaf));
             simpler =
                 dim_add(simpler, dim_mul(excess, dim_sub(dim_of(1), dim_min(leaf, dim_of(1)))));

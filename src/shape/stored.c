@@ -40,10 +40,8 @@ Dim stored_size(const Facts *facts, const Axis *axis)
     return dim_is_constant(size) && size.offset < 0 ? dim_unknown() : size;
 }
 
-bool stored_is_stale(const Fact *fact, const Type *type)
+static bool disagrees(const Fact *fact, const Type *type)
 {
-    if (!type || fact->basis == BASIS_ASSUMED)
-        return false;
     for (int i = 0; type_kind_has_shape(type->kind) && type->rank == fact->rank && i < fact->rank;
          i++) {
         Dim dim = fact->dims[i];
@@ -52,6 +50,11 @@ bool stored_is_stale(const Fact *fact, const Type *type)
             return true;
     }
     return fact_contradicts(fact, type);
+}
+
+bool stored_is_stale(const Fact *fact, const Type *type)
+{
+    return type && fact->basis != BASIS_ASSUMED && disagrees(fact, type);
 }
 
 typedef struct {
@@ -121,7 +124,7 @@ static Fact fill(const Filler *filler, const Fact *fact, const Type *type, Dim *
 static const Fact *believe(Facts *facts, const Value *value, const Fact *fact,
                            const Declaration *declaration)
 {
-    if (!declaration || !declaration->type || stored_is_stale(fact, declaration->type))
+    if (!declaration || !declaration->type || disagrees(fact, declaration->type))
         return fact;
     Dim dims[FACT_MAX_RANK];
     Filler filler = {facts, value, declaration->by_user};

@@ -95,6 +95,17 @@ STANDARD = [
     case("a difference that is 0 copies", "float[A,B] x", "int64[1] m = {-1}",
          "a = Shape<end = 1>(x) b = Shape<start = 1>(x) d = Sub(a, b) e = Abs(d)"
          " t = Concat<axis = 0>(e, m) y = Reshape(x, t)", (1, 2, 3)),
+    case("a quotient that is 0 copies", "float[A,6] x", "int64[1] m = {-1}, int64[1] k = {3}",
+         "a = Shape<end = 1>(x) d = Div(a, k) t = Concat<axis = 0>(d, m) y = Reshape(x, t)"),
+    case("one term of a sum that is 0 copies", "float[A,6] x, float[B,6] z", "int64[1] m = {-1}",
+         f"{SIZE} c = Concat<axis = 0>(x, z) t = Concat<axis = 0>(s, m) y = Reshape(c, t)"),
+    case("a broadcast of a guarded quotient", "float[A] x, float[B] z", "int64[1] one = {1}",
+         f"{SIZE} a = Shape(x) m = Max(a, one) q = Div(s, m) p = Mul(q, a) y = Expand(x, p)"),
+    case("a broadcast of a distance", "float[A] x", "int64[1] one = {1}",
+         "a = Shape(x) d = Sub(one, a) m = Min(a, d) w = Abs(m) y = Expand(x, w)"),
+    case("an empty operand of another width", "float[0,A] x, float[2,B] z", "",
+         "y = Concat<axis = 0>(x, z)", (1, 2, 3)),
+    case("blanks in an equation", "float[A,2] x", "", 'y = Einsum<equation = ". . .j - > j...">(x)'),
     case("a computed -1", "float[A] z, float[B] x", "int64[1] one = {1}, int64[1] two = {2}",
          f"{SIZE} d = Sub(s, two) t = Concat<axis = 0>(one, d) y = Reshape(x, t)"),
     case("truncating division", "float[A] z", "int64[1] k = {3}, int64[1] two = {2}",
@@ -211,6 +222,34 @@ BROKEN = [
     ("float[2,3] x", "", "y = Cast<to = 999>(x)", "999"),
     ("float[2] x", "", "y = Mod(x, x)", "fmod"),
     ("int64 x", "int64 z = {0}", "y = Range(z, z, z)", "delta"),
+    ("float[3] h, float[4,2] x", "",
+     "y = Scan<num_scan_inputs = 1, body = b (float[2] s, float[2] e) => (float[2] t)"
+     " { t = Add(s, e) }>(h, x)", "state declares"),
+]
+
+RESAMPLE = (f"{SIZE} f = Cast<to = 1>(s) m = Mul(f, a) d = Div(m, b) c = Ceil(d) t = Cast<to = 7>(c)"
+            " y = ConstantOfShape(t)")
+LONG = range(160_275, 160_285)
+
+# Each has a size at which ONNX Runtime departs from exact arithmetic, or from the standard.
+TREACHEROUS = [
+    case("a product that a float rounds", "float[A] z", "float a = {441}, float b = {320}",
+         RESAMPLE, LONG),
+    case("a ratio that cancels late", "float[A] z", "float a = {24000}, float b = {16000}",
+         RESAMPLE, LONG),
+    case("a long scale", "float[A] x", "float[1] s = {1.0009765625}", "y = Resize(x, , s)",
+         (160_767,)),
+    case("an int32 that wraps", "float[A] z", "int32 k = {2147483647}, int64[1] b = {0}",
+         f"{SIZE} n = Cast<to = 6>(s) w = Add(n, k) e = Cast<to = 7>(w) y = Slice(z, b, e)"),
+    case("a dilated pool of the same size", "float[1,1,A] x", "",
+         'y = MaxPool<kernel_shape = [3], dilations = [2], auto_pad = "SAME_UPPER">(x)', (9,)),
+    case("a ratio kept along a negative axis", "float[2,4] x", "int64[2] s = {4, 2}",
+         'y = Resize<axes = [0, -1], keep_aspect_ratio_policy = "not_smaller">(x, , , s)'),
+    case("pieces of 1 without their axis", "float[2,A] x", "int64 one = {1}",
+         "p = SplitToSequence<keepdims = 0>(x, one) y = SequenceAt(p, one)"),
+    case("a loop without trips", "float[A,3] x", "int64 n = {0}, bool go = {1}",
+         "y = Loop<body = b (int64 i, bool c) => (bool on, float[?,3] w)"
+         " { on = Identity(c) w = Neg(x) }>(n, go)"),
 ]
 # fmt: on
 
@@ -230,30 +269,74 @@ def try_running(model, binding):
         return None
 
 
-@pytest.mark.parametrize("inputs, constants, nodes, sizes", STANDARD + CLASSICAL + MICROSOFT)
-def test_shapes_hold_wherever_the_model_runs(inputs, constants, nodes, sizes, tmp_path):
-    model = build(inputs, constants, nodes)
-    values = {v["name"]: v for v in ask(write_model(tmp_path, model), "values")["values"]}
+def runs_of(model, sizes):
+    """Yields each choice of sizes at which the model runs, with its results."""
     dims = [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
     symbols = sorted({dim.dim_param for dim in dims} - {""})
-    runs = 0
     # P is the length of a key-value cache, which starts empty.
     for choice in itertools.product(*((0, 2) if name == "P" else sizes for name in symbols)):
         binding = dict(zip(symbols, choice))
-        results = try_running(model, binding) or {}
-        runs += bool(results)
+        if results := try_running(model, binding):
+            yield binding, results
+
+
+def inferred(model, folder):
+    return {value["name"]: value for value in ask(write_model(folder, model), "values")["values"]}
+
+
+@pytest.mark.parametrize("inputs, constants, nodes, sizes", STANDARD + CLASSICAL + MICROSOFT)
+def test_shapes_hold_wherever_the_model_runs(inputs, constants, nodes, sizes, tmp_path):
+    model = build(inputs, constants, nodes)
+    values, runs = inferred(model, tmp_path), list(runs_of(model, sizes))
+    for binding, results in runs:
         for name, data in results.items():
             assert judge(values[name]["shape"], data.shape, binding) == "exact", (name, binding)
             assert values[name]["dtype"] == data.dtype.name.replace("float32", "float"), name
-    assert runs >= 2
+    assert len(runs) >= 2
+
+
+@pytest.mark.parametrize("inputs, constants, nodes, sizes", TREACHEROUS)
+def test_no_shape_is_claimed_where_runtimes_go_their_own_way(
+    inputs, constants, nodes, sizes, tmp_path
+):
+    model = build(inputs, constants, nodes)
+    shape = inferred(model, tmp_path)["y"]["shape"]
+    assert shape is None or "?" in str(shape)
+    for binding, results in runs_of(model, sizes):
+        assert judge(shape, results["y"].shape, binding) == "unknown"
 
 
 def test_a_size_that_rounding_decides_is_unknown(tmp_path):
     nodes = f"{SIZE} f = Cast<to = 1>(s) r = Div(k, f) y = Resize(z, , r)"
     model = build("float[A] z", "float[1] k = {1}", nodes)
     assert {len(execute(model, feeds_for(model, {"A": n}))["y"]) for n in (40, 41)} == {0, 1}
-    values = {v["name"]: v for v in ask(write_model(tmp_path, model), "values")["values"]}
-    assert judge(values["y"]["shape"], (1,), {"A": 40}) == "unknown"
+    assert judge(inferred(model, tmp_path)["y"]["shape"], (1,), {"A": 40}) == "unknown"
+
+
+def test_a_list_given_twice_is_read_from_the_input(tmp_path):
+    constants = "int64[2] x = {1, 2}, int64[1] a = {0}"
+    model = build("", constants, "s = ReduceSum<axes = [100000000]>(x, a) y = ConstantOfShape(s)")
+    assert inferred(model, tmp_path)["y"]["shape"] == [3]
+
+
+def test_an_extreme_among_nan_is_not_folded(tmp_path):
+    model = build("", "float[3] x = {1, nan, 2}", "y = ReduceMax(x)")
+    nodes = ask(write_model(tmp_path, model), "simplify", "nodes")["nodes"]
+    assert [node["op"] for node in nodes] == ["ReduceMax"]
+
+
+@pytest.mark.parametrize("length, shape", [(34, [2, 32]), (36, None)])
+def test_a_packed_tensor_has_the_bytes_of_its_blocks(length, shape, tmp_path):
+    model = parse(
+        f"""<ir_version: 14, opset_import: ["" : 29]> g (uint8[{length}] x) => (float[] y) {{
+          y = DequantizePacked<format = "gguf:mxfp4", shape = [2, 32]>(x) }}"""
+    )
+    assert inferred(model, tmp_path)["y"]["shape"] == shape
+
+
+def test_a_frame_without_a_length_is_the_whole_signal(tmp_path):
+    model = build("float[1,16,1] x", "int64 step = {2}", "y = STFT(x, step)")
+    assert inferred(model, tmp_path)["y"]["shape"] == [1, 1, 9, 2]
 
 
 @pytest.mark.parametrize("inputs, constants, nodes, words", BROKEN, ids=[row[2] for row in BROKEN])

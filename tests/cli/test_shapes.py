@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import MODELS, ask, every_value, refusal, without_shapes, write_model
+from harness import MODELS, ask, call, every_value, refusal, without_shapes, write_model
 
 CUSTOM = '<ir_version: 10, opset_import: ["" : 18, "my" : 1]>\n'
 FUNCTION = '<domain: "my", opset_import: ["" : 18, "my" : 1]>\n'
@@ -99,6 +99,14 @@ CASES = {
           first = SequenceAt(c, zero)  y = ConcatFromSequence<axis = 0>(c) }""",
         "float[N + T,3]",
     ),
+    "sequence-through-a-loop": (
+        """g (float[N] x, float[T] z, int64 n) => (float[?] y) <bool yes = {1}, int64 one = {1}> {
+          a = SequenceConstruct(x, z)
+          b = Loop(n, yes, a) <body = b (int64 i, bool go, seq(float[?]) v)
+            => (bool on, seq(float[?]) w) { on = Identity(go)  w = Identity(v) }>
+          second = SequenceAt(b, one)  y = ConcatFromSequence<axis = 0>(b) }""",
+        "float[N + T]",
+    ),
     "sequence-map": (
         """g (float[N,3] x) => (float[?,?] y) {
           a = SplitToSequence<axis = 1, keepdims = 0>(x)
@@ -170,6 +178,34 @@ def test_bases(tmp_path):
     assert found["y"] == ("float[N,5]", "declared")
     assert found["r"] == ("float[2*N,3]", "assumed")
     assert found["n"] == ("int64[2]", "proven")
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "p = SplitToSequence(x, s)  y = SequenceAt(p, one)",
+        """t = ConstantOfShape(s)  n = Size(t)
+        y = Loop(three, yes) <body = b (int64 i, bool go) => (bool on, int64 k) {
+          on = Less(one, n)  k = Identity(i) }>""",
+    ],
+)
+def test_a_default_weakens_all_that_rests_on_it(nodes, tmp_path):
+    path = write_model(
+        tmp_path,
+        f"""g (int64[5] x, int64[2] s = {{2, 3}}) => (int64[?] y)
+        <int64 one = {{1}}, int64 three = {{3}}, bool yes = {{1}}> {{ {nodes} }}""",
+    )
+    found = records(path)["y"]
+    assert (found["type"], found["basis"]) == ("int64[3]", "assumed")
+
+
+def test_a_stored_rank_is_not_mixed_with_an_assumed_one(tmp_path):
+    path = write_model(
+        tmp_path,
+        """g (float[?,?] x, int64[1] a = {0}) => (float[?,?,?] y) <float[4,5] u> {
+          u = Unsqueeze(x, a)  y = Neg(u) }""",
+    )
+    assert types(path)["u"] == "float[1,?1,?2]"
 
 
 @pytest.mark.parametrize("stored", ["float[1,3]", "float[N,4]", "float[N]", "int64[N,3]"])
@@ -266,3 +302,32 @@ def test_cost(tmp_path):
     ]
     assert ask(path, "cost op:MatMul")["sizes"] == {"N": 1}
     assert refusal(path, "cost --dim M=2")["code"] == "not-found"
+
+
+IMAGE = """g (float[N,C,H,W] x, float[4,3,5,5] w) => (float[?,?,?,?] y) {
+  c = Conv(x, w)  y = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(c) }"""
+
+
+@pytest.mark.parametrize("given", ["", "--dim H=9"])
+def test_cost_counts_at_sizes_that_run(given, tmp_path):
+    path = write_model(tmp_path, IMAGE)
+    cost = ask(path, f"cost {given}")
+    image = np.zeros([cost["sizes"][name] for name in "NCHW"], "f")
+    results = every_value(path, {"x": image, "w": np.zeros((4, 3, 5, 5), "f")})
+    assert cost["multiply_adds"] == results["c"].size * 75 > 0
+    assert cost["activation_bytes"] == sum(data.nbytes for data in results.values())
+    assert cost["uncounted"] == 0
+
+
+@pytest.mark.parametrize("given", ["H=1 W=1", "H=4", "C=2"])
+def test_cost_leaves_out_what_cannot_run(given, tmp_path):
+    path = write_model(tmp_path, IMAGE)
+    cost = ask(path, f"cost op:Conv --dim {given}")
+    assert (cost["multiply_adds"], cost["uncounted"]) == (0, 1)
+    assert ">= 0" in call(path, "-c", f"cost --dim {given}").stdout
+
+
+def test_cost_takes_no_size_for_one_that_the_data_decides(tmp_path):
+    path = write_model(tmp_path, "g (float[4] x) => (int64[1,K] y) { y = NonZero(x) }")
+    assert ask(path, "cost")["uncounted"] == 1
+    assert ask(path, "cost --dim K=3")["activation_bytes"] == 24

@@ -47,15 +47,19 @@ static void concatenate(Rule *rule, size_t first, size_t step)
     if (rank == RANK_UNKNOWN)
         return;
     int axis = rule_axis(rule, rule_int(rule, "axis", 1), rank);
-    Shape shape = shape_unknown(rank);
+    Shape shape = shape_unknown(rank), filled = shape;
     Dim total = dim_of(0);
     for (size_t i = first; i < rule->input_count && !rule->failed; i += step) {
         shape.dims[axis] = ANY;
         shape = operand_expect(rule, i, shape);
         total = dim_add(total, shape.dims[axis]);
+        /* ONNX Runtime lets an empty operand have any other sizes, so those tell nothing. */
+        for (int other = 0; other < rank && !dim_is(shape.dims[axis], 0); other++)
+            filled.dims[other] = dim_better(filled.dims[other], rule_dim(rule, i, other));
     }
-    shape.dims[axis] = total;
-    rule_set_shape(rule, 0, &shape);
+    Shape *result = dim_is(total, 0) ? &shape : &filled;
+    result->dims[axis] = total;
+    rule_set_shape(rule, 0, result);
 }
 
 static void infer_concat(Rule *rule)

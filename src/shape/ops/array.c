@@ -64,7 +64,8 @@ static bool integer_fits(ElemType elem, Dim dim)
 {
     if (dim_is_unknown(dim))
         return false;
-    if (elem == ELEM_INT64 || (elem == ELEM_INT32 && !dim_is_constant(dim)))
+    bool is_near_limit = dim.offset > INT32_MAX / 2 || dim.offset < INT32_MIN / 2;
+    if (elem == ELEM_INT64 || (elem == ELEM_INT32 && !is_near_limit))
         return true;
     Bounds bounds = dim_bounds(dim);
     if (elem == ELEM_UINT64)
@@ -237,8 +238,9 @@ int eval_axis(const Eval *eval, int64_t fallback, int rank)
 bool eval_list(const Eval *eval, size_t input, const char *name, IntList *values)
 {
     *values = (IntList){0};
-    const Attribute *attribute = eval_attribute(eval, name, ATTR_INTS);
     const Array *array = eval_input(eval, input);
+    /* The rule has checked only the input, where a node has both. */
+    const Attribute *attribute = array->dims ? NULL : eval_attribute(eval, name, ATTR_INTS);
     if (array->real)
         return false;
     size_t count = attribute ? attribute->count : array->count;

@@ -137,7 +137,7 @@ static void set_carried(const Run *run, size_t output, const Fact *first,
             shape.dims[i] =
                 final_size(run, fact_dim(first, i), fact_dim(before, i), fact_dim(after, i));
     rule_set_fact(rule, output, &last);
-    if (!last.elements)
+    if (!last.elements && !last.inner)
         rule_set_shape(rule, output, &shape);
 }
 
@@ -152,6 +152,21 @@ static void set_stacked(Rule *rule, size_t output, const Fact *item, int64_t axi
         rule, output,
         &(Fact){TYPE_TENSOR, item->elem, RANK_UNKNOWN, item->basis, .cause = item->cause});
     rule_set_shape(rule, output, &shape);
+}
+
+/* After no iteration, ONNX Runtime has only what the body declares, and gives 0 for the rest. */
+static const Fact *never_produced(Rule *rule, const Output *output, const Fact *item)
+{
+    const Type *type = output->declaration->type;
+    Fact fact = *fact_without_shape(rule->arena, item);
+    bool is_declared =
+        type && type->kind == TYPE_TENSOR && item->rank >= 0 && type->rank == item->rank;
+    Dim *dims = is_declared ? NEW_ARRAY(rule->arena, Dim, (size_t)item->rank) : NULL;
+    for (int i = 0; dims && i < item->rank; i++)
+        dims[i] = axis_is_size(&type->axes[i]) ? dim_of(type->axes[i].size) : dim_unknown();
+    fact.rank = dims ? item->rank : RANK_UNKNOWN;
+    fact.dims = dims;
+    return fact_copy(rule->arena, fact);
 }
 
 static FactList new_facts(Rule *rule, size_t count)
@@ -209,6 +224,16 @@ static void sharpen_by_unrolling(Rule *rule, const Iteration *fixed)
     rule_iterate(rule, fixed);
 }
 
+/* The number of iterations is only as firm as the body's condition. */
+static void weaken_outputs(Rule *rule, Basis basis)
+{
+    for (size_t i = 0; i < rule->output_count; i++) {
+        Fact output = *rule_output(rule, i);
+        output.basis = output.basis > basis ? output.basis : basis;
+        rule_set_fact(rule, i, &output);
+    }
+}
+
 static void infer_loop(Rule *rule)
 {
     const Graph *body = start_with(rule, "body");
@@ -232,13 +257,17 @@ static void infer_loop(Rule *rule)
         rule_skip_subgraph(rule, body);
     Dim stacked = dim_is_unknown(run.trips) ? rule_own_dim(rule, CAUSE_LOOP) : run.trips;
     for (size_t i = 0; i < rule->output_count; i++) {
-        if (i < iteration.carried)
+        if (i < iteration.carried) {
             set_carried(&run, i, rule_input(rule, i + 2), &iteration);
-        else
-            set_stacked(rule, i, rule_outside(rule, body, rule_subgraph_output(rule, body, i + 1)),
-                        0, stacked);
+            continue;
+        }
+        const Fact *item = rule_outside(rule, body, rule_subgraph_output(rule, body, i + 1));
+        if (dim_is(run.trips, 0))
+            item = never_produced(rule, &body->outputs.items[i + 1], item);
+        set_stacked(rule, i, item, 0, stacked);
     }
     sharpen_by_unrolling(rule, &iteration);
+    weaken_outputs(rule, rule_subgraph_output(rule, body, 0)->basis);
 }
 
 /* Takes an axis off a tensor, and requires it to be as long as `*size`. */
@@ -252,6 +281,17 @@ static const Fact *unstack(Rule *rule, const Fact *fact, int64_t axis, Dim *size
     const Dim *dims = COPY_ARRAY(rule->arena, shape.dims, shape.rank < 0 ? 0 : (size_t)shape.rank);
     return fact_copy(rule->arena, (Fact){TYPE_TENSOR, fact->elem, dims ? shape.rank : RANK_UNKNOWN,
                                          fact->basis, dims, .cause = fact->cause});
+}
+
+/* Where widening has lost a state's first shape, no stale type would show this conflict. */
+static void check_state(Rule *rule, const Iteration *iteration, size_t state)
+{
+    const Type *declared = iteration->body->inputs.items[state]->input->type;
+    const Fact *first = rule_input(rule, state);
+    if (fact_is_firm(first) && fact_contradicts(first, declared) &&
+        !fact_contradicts(iteration->inputs.items[state], declared))
+        RULE_MISMATCH(rule, "state %zu starts as %.*s, but the body declares another shape", state,
+                      STR_ARG(fact_text(rule->arena, first)));
 }
 
 static int64_t axis_at(IntList axes, size_t index)
@@ -287,6 +327,8 @@ static void infer_scan(Rule *rule)
     }
     rule_iterate(rule, &iteration);
     rule_blame(rule, CAUSE_LOOP);
+    for (size_t i = 0; !is_batched && i < iteration.carried; i++)
+        check_state(rule, &iteration, i);
     for (size_t i = 0; i < rule->output_count; i++) {
         if (i >= iteration.carried)
             set_stacked(rule, i, rule_outside(rule, body, rule_subgraph_output(rule, body, i)),

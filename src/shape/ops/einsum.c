@@ -30,7 +30,7 @@ static bool parse_term(Rule *rule, Str text, Term *term)
             if (term->count == FACT_MAX_RANK)
                 return false;
             term->letters[term->count++] = (unsigned char)next;
-        } else if (next != ' ') {
+        } else {
             RULE_BAD_ATTRIBUTE(rule, "each term of the equation takes letters and one ... at most");
             return false;
         }
@@ -98,12 +98,23 @@ static void set_result(Rule *rule, const Term *term, const Letters *letters)
     rule_set_shape(rule, 0, &shape);
 }
 
+static Str without_blanks(Arena *arena, Str text)
+{
+    Buffer kept = {.arena = arena};
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] != ' ')
+            buffer_add_char(&kept, text.data[i]);
+    }
+    return buffer_str(&kept);
+}
+
 static void infer_einsum(Rule *rule)
 {
     Str operands, result, text;
     Letters letters = {.ellipsis = shape_scalar()};
     Term term;
-    bool has_arrow = str_split(rule_string(rule, "equation", ""), '-', &operands, &result);
+    Str equation = without_blanks(rule->arena, rule_string(rule, "equation", ""));
+    bool has_arrow = str_split(equation, '-', &operands, &result);
     size_t count = 0;
     for (bool more = true; more; count++) {
         more = str_split(operands, ',', &text, &operands);

@@ -15,9 +15,12 @@ static bool read_pool(Rule *rule, Shape *input, Window *window)
     return !rule->failed;
 }
 
-/* Where no window fits, the standard's formula rounds down and ONNX Runtime rounds toward zero. */
+/* Unknown where ONNX Runtime departs from the standard: it pads to the same size as if there were
+ * no dilation, and where no window fits it rounds toward zero instead of down. */
 static Dim pooled_size(const Window *window, int axis, Dim size, bool ceil_mode)
 {
+    if (window->same && window->axes[axis].has_gaps)
+        return dim_unknown();
     Dim count = window_count(window, axis, size, ceil_mode);
     return dim_is(count, 0) && !dim_is(size, 0) ? dim_unknown() : count;
 }

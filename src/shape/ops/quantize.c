@@ -63,11 +63,42 @@ static void infer_mul_integer(Rule *rule)
     output_shape(rule, 0, operands_broadcast(rule, INTS(0, 2)));
 }
 
+/* The bytes of a packed tensor; unknown for a format that is not listed. */
+static Dim packed_bytes(Rule *rule, const Shape *shape)
+{
+    static const struct {
+        const char *names;
+        int64_t elements, bytes; /* Of a block. */
+    } formats[] = {
+        {"mxfp4", 32, 17},        {"q4_0 iq4_nl", 32, 18},    {"q4_1", 32, 20},
+        {"q5_0", 32, 22},         {"q5_1", 32, 24},           {"q8_0", 32, 34},
+        {"q8_1", 32, 36},         {"q2_0", 64, 18},           {"nvfp4", 64, 36},
+        {"q1_0", 128, 18},        {"iq1_s", 256, 50},         {"tq1_0", 256, 54},
+        {"iq1_m", 256, 56},       {"iq2_xxs tq2_0", 256, 66}, {"iq2_xs", 256, 74},
+        {"iq2_s", 256, 82},       {"q2_k", 256, 84},          {"iq3_xxs", 256, 98},
+        {"q3_k iq3_s", 256, 110}, {"iq4_xs", 256, 136},       {"q4_k", 256, 144},
+        {"q5_k", 256, 176},       {"q6_k", 256, 210},         {"q8_k", 256, 292},
+    };
+    Str name = rule_string(rule, "format", "");
+    if (shape->rank < 1 || !str_skip(&name, "gguf:"))
+        return ANY;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (!str_is_one_of(name, formats[i].names))
+            continue;
+        int last = shape->rank - 1;
+        Dim blocks =
+            size_divide(rule, shape->dims[last], dim_of(formats[i].elements), "the last size");
+        return dim_mul(shape_product(shape, 0, last), size_times(blocks, formats[i].bytes));
+    }
+    return ANY;
+}
+
 static void infer_dequantize_packed(Rule *rule)
 {
-    rule_rank_in(rule, 0, 1, 1);
+    Shape shape = attribute_shape(rule, "shape");
+    operand_expect(rule, 0, SHAPE(packed_bytes(rule, &shape)));
     rule_set_elem(rule, 0, attribute_elem(rule, "output_dtype", ELEM_FLOAT));
-    output_shape(rule, 0, attribute_shape(rule, "shape"));
+    rule_set_shape(rule, 0, &shape);
 }
 
 /* The bits that a group of codes takes: `bits`, or enough for radix to the power group_size. */

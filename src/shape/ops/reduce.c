@@ -84,6 +84,9 @@ static bool evaluate_reduce(Eval *eval)
     for (size_t i = 0; i < input->count; i++) {
         size_t slot = walk_next(&walk);
         Element next = array_get(input, i);
+        /* Whether NaN is the least or the greatest depends on the runtime. */
+        if (isnan(next.real))
+            return false;
         if (reduction->squares)
             next = binary_apply(&binary_mul, input->real, next, next);
         totals[slot] = started[slot]

@@ -74,26 +74,54 @@ static Dim count_from_one(void *user, Dim leaf)
     return dim_add(leaf, dim_of(1));
 }
 
-/* Whether it is 0 only where the input is empty, or too small to be divided as the model means. */
-static bool is_zero_only_if_degenerate(Rule *rule, Dim size)
+static bool is_zero_only_at_a_zero(Dim size)
+{
+    return dim_less(dim_of(0), dim_substitute(size, count_from_one, NULL)) == TRUTH_YES;
+}
+
+static bool is_zero_only_if_empty(Rule *rule, Dim size)
+{
+    Dim count = fact_size(rule_input(rule, 0));
+    DimList leaves = {0};
+    if (dim_is(dim_mod(count, size), 0))
+        return true;
+    bool empties =
+        is_zero_only_at_a_zero(size) && dim_collect_leaves(rule->arena, size, &leaves) == STATUS_OK;
+    for (size_t i = 0; empties && i < leaves.count; i++)
+        empties = dim_is(dim_replace(count, leaves.items[i], dim_of(0)), 0);
+    return empties;
+}
+
+/* Whether it may be 0 where the input is too small to be divided as the model means. */
+static bool is_part_of_input(Rule *rule, Dim size)
 {
     const Fact *input = rule_input(rule, 0);
     return derives_from(rule, size, input) &&
-           (dim_less(dim_of(0), dim_substitute(size, count_from_one, NULL)) == TRUTH_YES ||
-            holds_quotient(size) || !dim_is_exact(fact_size(input)) ||
-            dim_is(dim_mod(fact_size(input), size), 0));
+           (is_zero_only_at_a_zero(size) || holds_quotient(size) ||
+            !dim_is_exact(fact_size(input)));
 }
 
-/* A computed size that turns out to be 0 copies the input's axis, as a literal 0 does. Where that
- * takes a degenerate input, the size is taken as written, to keep it readable. */
-static Dim computed_size(Rule *rule, Dim size, int axis)
+/* A computed size that turns out to be 0 copies the input's axis, as a literal 0 does. To stay
+ * readable, it is taken as written where that needs an empty input, or where the copy would spoil
+ * the number of elements and the target has no -1 to make up for it. */
+static Dim computed_size(Rule *rule, Dim size, int axis, bool is_open)
 {
     const Fact *input = rule_input(rule, 0);
     if (axis >= input->rank || dim_identical(size, input->dims[axis]) ||
-        dim_less(dim_of(0), size) == TRUTH_YES || is_zero_only_if_degenerate(rule, size))
+        dim_less(dim_of(0), size) == TRUTH_YES || is_zero_only_if_empty(rule, size) ||
+        (!is_open && is_part_of_input(rule, size)))
         return size;
     Dim is_zero = dim_sub(dim_of(1), one_if_positive(size));
     return dim_add(size, dim_mul(is_zero, input->dims[axis]));
+}
+
+static bool may_be_open(const Shape *target)
+{
+    for (int axis = 0; axis < target->rank; axis++) {
+        if (dim_is(target->dims[axis], -1) || dim_is_unknown(target->dims[axis]))
+            return true;
+    }
+    return false;
 }
 
 /* The size that a -1 at `open` stands for. Equal sizes cancel first, since they may be sums. */
@@ -120,6 +148,7 @@ static Dim remaining_size(Rule *rule, const Shape *target, int open)
 static int resolve_target(Rule *rule, Shape *target)
 {
     bool zero_copies = !rule_int(rule, "allowzero", 0), has_zero = false;
+    bool is_open = may_be_open(target);
     int rank = rule_input(rule, 0)->rank, open = -1;
     for (int axis = 0; axis < target->rank; axis++) {
         Dim *size = &target->dims[axis];
@@ -135,7 +164,7 @@ static int resolve_target(Rule *rule, Shape *target)
         else if (dim_is_unknown(*size))
             *size = rule_data_dim(rule);
         else if (!dim_is_constant(*size) && zero_copies)
-            *size = computed_size(rule, *size, axis);
+            *size = computed_size(rule, *size, axis, is_open);
     }
     if (open >= 0 && has_zero && !zero_copies)
         RULE_MISMATCH(rule, "with allowzero, the target cannot have both 0 and -1");

@@ -15,7 +15,7 @@ static Dim scale_symbolic(Dim size, double scale)
         double error = (product - multiplier) / product;
         if (multiplier > INT32_MAX)
             break;
-        if (error == 0 ||
+        if ((error == 0 && ratio_survives_rounding((int64_t)multiplier, divisor)) ||
             (multiplier <= ROUNDED_MULTIPLIER_LIMIT && error >= -0x1p-25 && error <= 0x1p-24))
             return dim_floor_div(size_times(size, (int64_t)multiplier), dim_of(divisor));
     }
@@ -67,11 +67,23 @@ static void resize_by_scales(Rule *rule, const Element *scales, size_t count)
     rule_set_shape(rule, 0, &shape);
 }
 
+static bool has_negative_axis(Rule *rule)
+{
+    IntList axes = rule_ints(rule, "axes");
+    for (size_t i = 0; i < axes.count; i++) {
+        if (axes.items[i] < 0)
+            return true;
+    }
+    return false;
+}
+
 /* Replaces `sizes` by the input's, scaled alike to fit within them or to cover them. */
-static void keep_aspect_ratio(const Shape *input, const Axes *axes, bool within, Shape *sizes)
+static void keep_aspect_ratio(Rule *rule, const Shape *input, const Axes *axes, bool within,
+                              Shape *sizes)
 {
     float scale = within ? INFINITY : 0;
-    bool known = true;
+    /* Unlike the standard, ONNX Runtime leaves out the axes that count from the end. */
+    bool known = !has_negative_axis(rule);
     for (size_t i = 0; i < axes->count; i++) {
         Dim size = input->dims[axes->items[i]];
         known = known && dim_is_constant(size) && size.offset && dim_is_constant(sizes->dims[i]);
@@ -97,7 +109,7 @@ static void resize_to_sizes(Rule *rule)
         return;
     }
     if (!str_is(policy, "stretch"))
-        keep_aspect_ratio(&shape, &axes, str_is(policy, "not_larger"), &sizes);
+        keep_aspect_ratio(rule, &shape, &axes, str_is(policy, "not_larger"), &sizes);
     for (size_t i = 0; i < axes.count; i++) {
         Dim *size = &shape.dims[axes.items[i]];
         if (dim_is_constant(*size) && dim_is_constant(sizes.dims[i]) &&

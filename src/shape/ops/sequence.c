@@ -1,6 +1,6 @@
 /* Operators on sequences and optionals. */
 #include "shape/join.h"
-#include "shape/ops/families.h"
+#include "shape/ops/operand.h"
 
 static const Fact *any_tensor(Rule *rule, ElemType elem)
 {
@@ -61,7 +61,7 @@ static bool find_position(Rule *rule, size_t input, const Fact *sequence, int64_
 
 static void infer_empty(Rule *rule)
 {
-    set_items(rule, (FactList){0}, (ElemType)rule_int(rule, "dtype", ELEM_FLOAT));
+    set_items(rule, (FactList){0}, attribute_elem(rule, "dtype", ELEM_FLOAT));
 }
 
 static void infer_construct(Rule *rule)
@@ -183,16 +183,21 @@ static void infer_split(Rule *rule)
     bool has_split = rule_has_input(rule, 1);
     Dim size = has_split ? dim_unknown() : dim_of(1);
     Dim count = has_split ? fact_dim(split, 0) : fact_dim(whole, axis);
-    bool keeps_axis = has_split || rule_int(rule, "keepdims", 1);
-    Fact sequence = sequence_of(piece_of(rule, whole, axis, keeps_axis ? &size : NULL), count);
+    bool keepdims = rule_int(rule, "keepdims", 1);
+    Fact sequence =
+        sequence_of(piece_of(rule, whole, axis, has_split || keepdims ? &size : NULL), count);
     rule_set_fact(rule, 0, &sequence);
     DimList sizes;
-    if (!rule_rank_in(rule, 1, 0, 1) || !rule_input_dims(rule, 1, &sizes))
-        return;
-    if (split->rank)
+    bool has_sizes = rule_rank_in(rule, 1, 0, 1) && rule_input_dims(rule, 1, &sizes);
+    if (has_sizes && split->rank)
         split_by_sizes(rule, axis, sizes);
-    else
+    else if (has_sizes)
         split_evenly(rule, axis, sizes.items[0]);
+    /* With a scalar `split`, ONNX Runtime heeds keepdims and the standard does not. */
+    if (has_split && !keepdims && split->rank < 1) {
+        sequence = sequence_of(any_tensor(rule, whole->elem), rule_output(rule, 0)->length);
+        rule_set_fact(rule, 0, &sequence);
+    }
 }
 
 /* Along the first axis, the items' elements simply follow one another. */

@@ -51,6 +51,8 @@ static void infer_stft(Rule *rule)
     Dim step = operand_size(rule, 1), samples = rule_dim(rule, 0, 1);
     Dim frame = rule_has_input(rule, 3) ? operand_size(rule, 3) : ANY;
     frame = operand_expect(rule, 2, SHAPE(frame)).dims[0];
+    if (!rule_has_input(rule, 2) && !rule_has_input(rule, 3))
+        frame = samples;
     if (dim_at_most(step, dim_of(0)) == TRUTH_YES)
         RULE_MISMATCH(rule, "frame_step must be at least 1");
     rule_require(rule, REQUIRE_AT_MOST, frame, samples, "the lengths of a frame and the signal");

@@ -40,18 +40,15 @@ static Dim slice_length(Dim size, Dim start, Dim end, int64_t step)
 }
 
 typedef struct {
-    Dim leaf, replacement;
-} Swap;
+    Dim size, start, end;
+    int64_t step;
+} Cut;
 
-static Dim swap_leaf(void *user, Dim leaf)
+static Dim length_with(Cut cut, Dim leaf, Dim replacement)
 {
-    const Swap *swap = user;
-    return dim_identical(leaf, swap->leaf) ? swap->replacement : leaf;
-}
-
-static Dim with(Dim dim, Dim leaf, Dim replacement)
-{
-    return dim_substitute(dim, swap_leaf, &(Swap){leaf, replacement});
+    return slice_length(dim_replace(cut.size, leaf, replacement),
+                        dim_replace(cut.start, leaf, replacement),
+                        dim_replace(cut.end, leaf, replacement), cut.step);
 }
 
 /* A bound such as n - 1 changes sign only at n = 0, and that case makes the length hard to read.
@@ -59,21 +56,22 @@ static Dim with(Dim dim, Dim leaf, Dim replacement)
 static Dim readable_length(Rule *rule, Dim size, Dim start, Dim end, int64_t step)
 {
     Dim exact = slice_length(size, start, end, step), zero = dim_of(0);
+    Cut cut = {size, start, end, step};
     DimList leaves = {0};
     if (dim_collect_leaves(rule->arena, start, &leaves) != STATUS_OK ||
         dim_collect_leaves(rule->arena, end, &leaves) != STATUS_OK)
         return exact;
     for (size_t i = 0; i < leaves.count; i++) {
-        Dim n = leaves.items[i], next = dim_add(n, dim_of(1));
-        Dim shifted =
-            slice_length(with(size, n, next), with(start, n, next), with(end, n, next), step);
-        Dim plain = with(shifted, n, dim_sub(n, dim_of(1)));
-        Dim at_zero =
-            slice_length(with(size, n, zero), with(start, n, zero), with(end, n, zero), step);
-        if (dim_less(with(size, n, zero), zero) == TRUTH_YES ||
-            dim_equal(with(plain, n, zero), at_zero) == TRUTH_YES)
+        Dim n = leaves.items[i];
+        Dim plain =
+            dim_replace(length_with(cut, n, dim_add(n, dim_of(1))), n, dim_sub(n, dim_of(1)));
+        Dim wanted = length_with(cut, n, zero);
+        /* At 0, the operands of a simplified broadcast may not broadcast. */
+        Dim given = dim_has_broadcast(plain) ? dim_unknown() : dim_replace(plain, n, zero);
+        if (dim_less(dim_replace(size, n, zero), zero) == TRUTH_YES ||
+            dim_equal(given, wanted) == TRUTH_YES)
             exact = dim_better(exact, plain);
-        else if (dim_equal(dim_max(with(plain, n, zero), zero), at_zero) == TRUTH_YES)
+        else if (dim_equal(dim_max(given, zero), wanted) == TRUTH_YES)
             exact = dim_better(exact, dim_max(plain, zero));
     }
     return exact;

@@ -40,9 +40,11 @@ bool window_read(Rule *rule, const Shape *kernel, Window *window)
         Dim gaps = dim_sub(kernel->dims[axis], dim_of(1));
         if (dim_less(gaps, dim_of(0)) == TRUTH_YES)
             RULE_BAD_ATTRIBUTE(rule, "the kernel's sizes must be at least 1");
+        Dim reach = dim_mul(gaps, item_or(dilations, axis, 1));
         window->axes[axis] = (WindowAxis){
-            .extent = dim_add(dim_mul(gaps, item_or(dilations, axis, 1)), dim_of(1)),
+            .extent = dim_add(reach, dim_of(1)),
             .stride = item_or(strides, axis, 1),
+            .has_gaps = !dim_identical(reach, gaps),
             .pad_before = item_or(pads, axis, 0),
             .pad_after = item_or(pads, rank + axis, 0),
         };

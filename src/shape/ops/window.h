@@ -7,6 +7,7 @@
 typedef struct {
     Dim extent; /* What the kernel spans, with its dilation. */
     Dim stride;
+    bool has_gaps; /* The dilation stretches the kernel. */
     Dim pad_before, pad_after;
 } WindowAxis;
 
