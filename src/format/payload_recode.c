@@ -8,7 +8,6 @@
 enum {
     CHAIN_LIMIT = 8, /* Of recodings that read from one another; the next is held in memory. */
     BATCH = 1 << 14,
-    HALF_MAX = 65504,
 };
 
 static const double HALF_TRUE_MIN = 0x1p-24;
@@ -17,32 +16,39 @@ typedef struct {
     ElemType from, to;
     void *bytes; /* NULL to find out only whether anything is clamped. */
     size_t next;
-    bool is_single;
-    bool clamped;
+    Clamped clamped;
 } Recoder;
 
-/* A single small number is likely an epsilon, which must not vanish. */
+static double least_positive(ElemType elem)
+{
+    return elem == ELEM_FLOAT16 ? HALF_TRUE_MIN : FLT_TRUE_MIN;
+}
+
+bool real_vanishes(double value, ElemType elem)
+{
+    return value != 0 && fabs(value) <= least_positive(elem) / 2;
+}
+
+/* Any small number may be an epsilon or a divisor, so none becomes 0. */
 static double clamp_real(Recoder *recoder, double value)
 {
-    bool half = recoder->to == ELEM_FLOAT16;
-    double largest = half ? HALF_MAX : FLT_MAX;
-    double least = half ? HALF_TRUE_MIN : FLT_TRUE_MIN;
-    double size = fabs(value);
-    if (size > largest && isfinite(size))
-        size = largest;
-    else if (recoder->is_single && size > 0 && size < least)
-        size = least;
-    else
-        return value;
-    recoder->clamped = true;
-    return copysign(size, value);
+    double largest = recoder->to == ELEM_FLOAT16 ? FLOAT16_MAX : FLT_MAX;
+    if (fabs(value) > largest && isfinite(value)) {
+        recoder->clamped.too_large = true;
+        return copysign(largest, value);
+    }
+    if (real_vanishes(value, recoder->to)) {
+        recoder->clamped.too_small = true;
+        return copysign(least_positive(recoder->to), value);
+    }
+    return value;
 }
 
 static int64_t clamp_integer(Recoder *recoder, int64_t value)
 {
     if (value >= INT32_MIN && value <= INT32_MAX)
         return value;
-    recoder->clamped = true;
+    recoder->clamped.too_large = true;
     return value < 0 ? INT32_MIN : INT32_MAX;
 }
 
@@ -71,15 +77,15 @@ static Status recode_block(void *user, const void *bytes, size_t size)
 
 static Recoder recoder_new(const Tensor *tensor, ElemType to)
 {
-    return (Recoder){.from = tensor->elem, .to = to, .is_single = tensor_count(tensor) == 1};
+    return (Recoder){.from = tensor->elem, .to = to};
 }
 
-Status payload_fits(Job *job, const Tensor *tensor, ElemType elem, bool *fits)
+Status payload_find_clamped(Job *job, const Tensor *tensor, ElemType elem, Clamped *clamped)
 {
     Recoder recoder = recoder_new(tensor, elem);
     if (width(elem) <= width(tensor->elem))
         TRY(payload_stream(job, tensor, recode_block, &recoder));
-    *fits = !recoder.clamped;
+    *clamped = recoder.clamped;
     return STATUS_OK;
 }
 
@@ -110,11 +116,11 @@ static bool can_stay_in_file(const Tensor *tensor, ElemType elem)
 }
 
 Status payload_recode(Job *job, Arena *arena, const Tensor *tensor, ElemType elem,
-                      const Tensor **recoded, bool *fits)
+                      const Tensor **recoded, Clamped *clamped)
 {
     TRY(payload_require(job, tensor));
     if (can_stay_in_file(tensor, elem)) {
-        TRY(payload_fits(job, tensor, elem, fits));
+        TRY(payload_find_clamped(job, tensor, elem, clamped));
         NEED(*recoded = recoded_new(arena, tensor, elem));
         return STATUS_OK;
     }
@@ -124,7 +130,7 @@ Status payload_recode(Job *job, Arena *arena, const Tensor *tensor, ElemType ele
     copy->name = tensor->name;
     TRY(payload_stream(job, tensor, recode_block, &recoder));
     *recoded = copy;
-    *fits = !recoder.clamped;
+    *clamped = recoder.clamped;
     return STATUS_OK;
 }
 

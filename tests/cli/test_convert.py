@@ -242,6 +242,35 @@ def test_masks_and_epsilons_are_clamped(tmp_path):
     assert execute(tmp_path / "out.onnx", {"x": np.zeros(2, np.float16)})["y"].tolist() == [0, 0]
 
 
+def guarded_division(making, inputs="", values=""):
+    """Divides x by x plus `eps`, which gives NaN at 0 if that vanishes."""
+    return with_functions(
+        f"g (float[2] x{inputs}) => (float[2] y) {values} "
+        f"{{ {making}  d = Add(x, eps)  y = Div(x, d) }}",
+        "f <k> () => (eps) { eps = Constant <value_float: float = @k> () }",
+    )
+
+
+EPSILONS = {
+    "several": guarded_division("", values="<float[2] eps = {1.0e-12, -1.0e-9}>"),
+    "default": guarded_division("", inputs=", float[2] eps = {1.0e-12, 1}"),
+    "square": guarded_division("e = Constant <value_float = 1.0e-6> ()  eps = Mul(e, e)"),
+    "root": guarded_division("e = Constant <value_float = 1.0e-20> ()  eps = Sqrt(e)"),
+    "passed": guarded_division("eps = local.f <k = 1.0e-12> ()"),
+}
+
+
+@pytest.mark.parametrize("options", ["", "--keep-io"])
+@pytest.mark.parametrize("text", EPSILONS.values(), ids=EPSILONS)
+def test_no_epsilon_becomes_0(text, options, tmp_path):
+    out = tmp_path / "out.onnx"
+    done = call(write_model(tmp_path, text), "-c", f"precision float16 {options}", "-o", out)
+    assert "made 0: 1, such as 'eps'" in done.stderr
+    validate(out)
+    x = np.zeros(2, np.float32 if options else np.float16)
+    assert execute(out, {"x": x})["y"].tolist() == [0, 0]
+
+
 def table_model(table, raw=True):
     kind = "float" if table.dtype == np.float32 else "int64"
     model = parse(f"g (int32[N] i) => ({kind}[N] y) {{ y = Gather(w, i) }}")
@@ -272,6 +301,13 @@ def test_weights_are_converted_as_they_are_read(raw, tmp_path):
     counts = np.arange(-20_000, 20_000) * 999
     edit(write_model(tmp_path, table_model(counts, raw)), out, "precision int32")
     np.testing.assert_array_equal(table_of(out), np.int32(counts), strict=True)
+
+
+def test_tiny_weights_keep_their_signs(tmp_path):
+    table = np.append(np.float32([0, 1e-30, -1e-9, 4e-8]), TABLE)
+    path, out = write_model(tmp_path, table_model(table)), tmp_path / "out.onnx"
+    assert "made 0: 1, such as 'w'" in call(path, "-c", "precision float16", "-o", out).stderr
+    np.testing.assert_array_equal(table_of(out), np.float16([0, 2**-24, -(2**-24), *table[3:]]))
 
 
 def test_converted_weights_are_folded_and_run(tmp_path):

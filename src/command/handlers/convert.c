@@ -192,9 +192,10 @@ static const Command commands[] = {
             "An operand keeps its type where its operator takes no other, as do quantization "
             "nodes and those between them, custom operators and the arithmetic on sizes that "
             "leads to such operands. Casts join the two kinds, and the reply lists what was kept. "
-            "Constants beyond the range of a floating-point type are clamped, with a notice. A "
-            "constant beyond the range of int32 keeps int64, and so does what is computed from "
-            "it, outputs too. Use `verify` to see what the change does to the results.\n\n"
+            "Constants beyond the range of a floating-point type are clamped, with a notice, "
+            "and none that is too small for it becomes 0. A constant beyond the range of "
+            "int32 keeps int64, and so does what is computed from it, outputs too. Use `verify` "
+            "to see what the change does to the results.\n\n"
             "The weights stay on disk, and are converted as they are saved.",
         .example = "precision float16 --keep-io --except op:Softmax",
         .params =

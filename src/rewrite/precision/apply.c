@@ -18,12 +18,19 @@ typedef struct {
 
 typedef LIST(Retyping) RetypingList;
 
+/* Constants that were clamped. The smallest is named, as the likeliest to be a mask or an epsilon.
+ */
+typedef struct {
+    size_t count;
+    Str example;
+    int64_t example_size;
+} Tally;
+
 typedef struct {
     PrecisionPlan plan;
     PrecisionResult *result;
     NodeList idle_casts; /* Those that will convert a type to itself. */
-    size_t clamped;
-    Str first_clamped;
+    Tally too_large, too_small;
 } Converter;
 
 /* A constant keeps its type if anything wants that, except that its graph's outputs decide. */
@@ -77,6 +84,14 @@ static bool only_bounds_slices(const Value *value)
     return true;
 }
 
+static void tally(Tally *tally, const Value *value, const Tensor *tensor)
+{
+    if (tally->count++ > 0 && tensor_count(tensor) >= tally->example_size)
+        return;
+    tally->example = value->name;
+    tally->example_size = tensor_count(tensor);
+}
+
 static Status convert_tensor(Converter *converter, const Value *value, const Tensor **tensor)
 {
     Edit *edit = converter->plan.edit;
@@ -84,11 +99,29 @@ static Status convert_tensor(Converter *converter, const Value *value, const Ten
     if (problem.size > 0)
         return FAIL(edit->job, STATUS_IO, "cannot convert '%.*s': %.*s", STR_ARG(value->name),
                     STR_ARG(problem));
-    bool fits = true;
-    TRY(payload_recode(edit->job, edit->arena, *tensor, converter->plan.target, tensor, &fits));
-    if (!fits && !only_bounds_slices(value) && converter->clamped++ == 0)
-        converter->first_clamped = value->name;
+    Clamped clamped = {0};
+    TRY(payload_recode(edit->job, edit->arena, *tensor, converter->plan.target, tensor, &clamped));
+    if (clamped.too_large && !only_bounds_slices(value))
+        tally(&converter->too_large, value, *tensor);
+    if (clamped.too_small && value->first_use)
+        tally(&converter->too_small, value, *tensor);
     return STATUS_OK;
+}
+
+/* An input that keeps its type is cast as the model runs, which would not clamp its default. */
+static Status clamp_default(Converter *converter, const Retyping *change)
+{
+    Edit *edit = converter->plan.edit;
+    const Tensor *tensor = change->value->initializer;
+    Clamped clamped = {0};
+    if (!tensor || tensor->sparse_values || !elem_is_float(tensor->elem))
+        return STATUS_OK;
+    TRY(payload_find_clamped(edit->job, tensor, converter->plan.target, &clamped));
+    if (!clamped.too_large && !clamped.too_small)
+        return STATUS_OK;
+    TRY(convert_tensor(converter, change->value, &tensor));
+    TRY(payload_recode(edit->job, edit->arena, tensor, change->old, &tensor, &clamped));
+    return value_set_initializer(edit, change->value, tensor);
 }
 
 static Status retype_producer(Converter *converter, const Retyping *change)
@@ -191,6 +224,8 @@ static Status serve_others(Converter *converter, const Retyping *change)
     const Tensor *tensor = change->tensor;
     if (tensor && !change->converts)
         TRY(convert_tensor(converter, value, &tensor));
+    if (!tensor && !change->converts)
+        TRY(clamp_default(converter, change));
     ElemType elem = change->converts ? change->old : converter->plan.target;
     Value *other = tensor ? build_constant(&b, tensor) : build_cast(&b, value, elem);
     TRY(b.status);
@@ -248,6 +283,22 @@ static Status apply(Converter *converter, RetypingList changes)
     return remove_idle_casts(converter);
 }
 
+static void give_notices(const Converter *converter)
+{
+    Job *job = converter->plan.edit->job;
+    const char *target = elem_name(converter->plan.target);
+    const Tally *large = &converter->too_large;
+    const Tally *small = &converter->too_small;
+    if (large->count > 0)
+        job_notice(job, "constants clamped to the range of %s: %zu, such as '%.*s'", target,
+                   large->count, STR_ARG(large->example));
+    if (small->count > 0)
+        job_notice(job,
+                   "constants with numbers too small for %s, clamped to its least rather than "
+                   "made 0: %zu, such as '%.*s'",
+                   target, small->count, STR_ARG(small->example));
+}
+
 Status precision_convert(Edit *edit, const PrecisionRequest *request, PrecisionResult *result)
 {
     Converter converter = {
@@ -265,8 +316,6 @@ Status precision_convert(Edit *edit, const PrecisionRequest *request, PrecisionR
         if (model_value(edit->model, id))
             TRY(decide(&converter, model_value(edit->model, id), &changes));
     TRY(apply(&converter, changes));
-    if (converter.clamped > 0)
-        job_notice(edit->job, "constants clamped to the range of %s: %zu, such as '%.*s'",
-                   elem_name(request->target), converter.clamped, STR_ARG(converter.first_clamped));
+    give_notices(&converter);
     return STATUS_OK;
 }

@@ -1,12 +1,11 @@
 /* Inlines the calls that cannot share a function whose inputs and outputs all convert. */
 #include "rewrite/precision/plan.h"
 
+#include "format/payload.h"
 #include "graph/query.h"
 #include "rewrite/inline.h"
 
 #include <math.h>
-
-enum { HALF_MAX = 65504 };
 
 /* Whether the function's body is typed as this call types it, and not differently by another. */
 static bool shares_types(const PrecisionPlan *plan, const Node *call, const Function *function)
@@ -51,7 +50,7 @@ static bool may_overflow(ElemType elem, ElemType target)
 }
 
 /* Such a number may become a constant in the body, where it could not be clamped or kept. */
-static bool holds_large_number(const PrecisionPlan *plan, AttributeList attributes)
+static bool holds_extreme_number(const PrecisionPlan *plan, AttributeList attributes)
 {
     for (size_t i = 0; i < attributes.count; i++) {
         const Attribute *attribute = attributes.items[i];
@@ -61,7 +60,8 @@ static bool holds_large_number(const PrecisionPlan *plan, AttributeList attribut
                 (attribute->ints[k] < INT32_MIN || attribute->ints[k] > INT32_MAX))
                 return true;
             if (item == ATTR_FLOAT && plan->target == ELEM_FLOAT16 &&
-                fabsf(attribute->floats[k]) > HALF_MAX)
+                (fabsf(attribute->floats[k]) > FLOAT16_MAX ||
+                 real_vanishes(attribute->floats[k], ELEM_FLOAT16)))
                 return true;
             if (item == ATTR_TENSOR && may_overflow(attribute->tensors[k]->elem, plan->target))
                 return true;
@@ -74,8 +74,8 @@ static bool can_share(const PrecisionPlan *plan, const Node *call, const Functio
 {
     return !is_excepted(plan, call) && shares_types(plan, call, function) &&
            !passes_pinned(plan, call, function->body) &&
-           !holds_large_number(plan, call->attributes) &&
-           !holds_large_number(plan, function->defaults);
+           !holds_extreme_number(plan, call->attributes) &&
+           !holds_extreme_number(plan, function->defaults);
 }
 
 static Status inline_call(PrecisionPlan *plan, Node *call, size_t *count)

@@ -281,6 +281,8 @@ Status precision_plan(PrecisionPlan *plan, NodeList except)
         TRY(id_set_add(&plan->staying, except.items[i]->id));
     size_t inlined = 0;
     TRY(precision_inline_calls(plan, &inlined));
+    if (!narrows_integers(plan))
+        TRY(precision_fold_tiny(plan));
     for (size_t before = SIZE_MAX; before != inlined;) {
         EACH_MODEL_NODE (node, plan->edit->model)
             TRY(seed(plan, node));

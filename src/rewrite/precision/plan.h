@@ -39,6 +39,10 @@ const char *precision_type_attribute(PrecisionPlan *plan, const Node *node);
 /* Whether the node hands its operands to a subgraph or a function. */
 bool precision_is_boundary(const Node *node);
 
+/* Computes, in the old type, the arithmetic on constants that involves a number which would become
+ * 0. Its results can then be clamped like other constants. */
+MUST_CHECK Status precision_fold_tiny(PrecisionPlan *plan);
+
 /* Fills `wide` anew. A subgraph or call that such an integer passes through stays as it is. */
 MUST_CHECK Status precision_find_wide(PrecisionPlan *plan);
 bool precision_is_wide(const PrecisionPlan *plan, const Value *value); /* Takes NULL. */

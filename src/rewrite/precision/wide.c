@@ -101,10 +101,10 @@ Status precision_find_wide(PrecisionPlan *plan)
     for (size_t id = 1; id < edit->model->values_by_id.count; id++) {
         Value *value = model_value(edit->model, id);
         const Tensor *tensor = value ? source_tensor(edit->scratch, value) : NULL;
-        bool fits = true;
+        Clamped clamped = {0};
         if (tensor && tensor->elem == ELEM_INT64 && !tensor->sparse_values)
-            TRY(payload_fits(edit->job, tensor, ELEM_INT32, &fits));
-        if (!fits || is_proven_wide(facts_of(edit->facts, value)))
+            TRY(payload_find_clamped(edit->job, tensor, ELEM_INT32, &clamped));
+        if (clamped.too_large || is_proven_wide(facts_of(edit->facts, value)))
             TRY(mark(&search, value));
     }
     while (search.pending.count > 0)
