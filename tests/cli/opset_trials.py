@@ -118,6 +118,14 @@ def judge_numbers(trial: Trial, converted: onnx.ModelProto) -> str:
     return "wrong: by the reference" if trial.matches(original, trial.expected) else "unjudged"
 
 
+def checker_error(path: Path) -> str:
+    try:
+        validate(path)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+        return str(error)
+    return ""
+
+
 def judge(trial: Trial, opset: int, folder: Path) -> str:
     """Returns converted, unjudged (valid, but nothing runs it), or refused or wrong with a reason."""
     source, target = folder / "in.onnx", folder / "out.onnx"
@@ -127,10 +135,9 @@ def judge(trial: Trial, opset: int, folder: Path) -> str:
         named = "cannot convert" in done.stderr and " node '" in done.stderr
         return f"{'refused' if named else 'wrong'}: {done.stderr.strip()}"
     converted = onnx.load(target)
-    try:
-        validate(target)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        return f"wrong: {error}"
+    if error := checker_error(target):
+        # onnx 1.22 refuses its own case of MeanVarianceNormalization.
+        return "unjudged" if error == checker_error(source) else f"wrong: {error}"
     if opsets(converted)[""] != opset:
         return "wrong: another opset"
     return judge_numbers(trial, converted)

@@ -5,18 +5,22 @@ import os
 from collections import Counter
 
 import numpy as np
+import onnx
 import pytest
 from onnx.numpy_helper import to_array
+from onnx.shape_inference import infer_shapes
 
 from harness import (
     ask,
     assert_close,
     assert_equivalent,
+    call,
     edit,
     execute,
     operators,
     opsets,
     parse,
+    random_feeds,
     refusal,
     validate,
     write_model,
@@ -40,6 +44,8 @@ def trials_for(opset):
 
 @pytest.mark.parametrize("opset", SHARES)
 def test_operator_cases_convert_or_are_refused(opset, tmp_path):
+    if opset > onnx.defs.onnx_opset_version():
+        pytest.skip("this onnx is older than the opset")
     verdicts = {trial.name: judge(trial, opset, tmp_path) for trial in trials_for(opset)}
     assert {name: text for name, text in verdicts.items() if text.startswith("wrong")} == {}
     counts = Counter(text.split(":")[0] for text in verdicts.values())
@@ -75,10 +81,6 @@ CHANGES = {
     "pad axes": (
         unary(18, "y = Pad(x, p, v, a)", "int64[2] p = {1,2}, float v = {4}, int64[1] a = {-2}"),
         [7, 13],
-    ),
-    "pad wraps": (
-        unary(19, 'y = Pad <mode = "wrap"> (x, p)', "int64[8] p = {3,0,7,0, 0,0,1,2}"),
-        [11, 18],
     ),
     "slice": (unary(7, "y = Slice <starts = [1], ends = [-1], axes = [2]> (x)"), [10, 21]),
     "upsample": (unary(7, "y = Upsample <scales = [1.0, 1.0, 1.5, 2.0]> (x)"), [9, 10, 11, 19]),
@@ -275,6 +277,79 @@ def test_numbers_stay(text, targets, tmp_path):
         assert_equivalent(target, parse(text))
 
 
+@pytest.mark.parametrize("opset", [11, 18])
+def test_pad_wraps_more_than_once(opset, tmp_path):
+    """NumPy judges: ONNX Runtime 1.26 gives garbage for a leading pad that exceeds its axis."""
+    text = unary(19, 'y = Pad <mode = "wrap"> (x, p)', "int64[8] p = {3,0,7,0, 0,0,1,2}")
+    edit(write_model(tmp_path, text), tmp_path / "out.onnx", f"opset {opset}")
+    validate(tmp_path / "out.onnx")
+    feeds = random_feeds(parse(text))
+    expected = np.pad(feeds["x"], [(3, 0), (0, 0), (7, 1), (0, 2)], "wrap")
+    assert_close(execute(tmp_path / "out.onnx", feeds), {"y": expected})
+
+
+@pytest.mark.parametrize("operands", ["x, b", "x, , b", "x, zero", "x"])
+@pytest.mark.parametrize(
+    ("elem", "opset", "commands"),
+    [
+        ("float", 13, ["opset 10", "lower op:Clip"]),
+        ("double", 13, ["opset 10", "lower op:Clip"]),
+        ("float16", 13, ["opset 10", "opset 11", "lower op:Clip"]),
+        ("float16", 11, ["opset 10", "opset 13", "lower op:Clip"]),
+    ],
+)
+def test_omitted_bound_of_clip_treats_infinity_alike(elem, opset, commands, operands, tmp_path):
+    body = f"zero = Constant <value = {elem} {{0}}> ()  y = Clip({operands})"
+    text = model(opset, f"{elem}[4] x, {elem} b", f"{elem}[4] y", body)
+    feeds = random_feeds(parse(text))
+    feeds["x"][:3] = -np.inf, np.inf, np.nan
+    for command in commands:
+        edit(write_model(tmp_path, text), tmp_path / "out.onnx", command)
+        validate(tmp_path / "out.onnx")
+        actual, expected = execute(tmp_path / "out.onnx", feeds), execute(parse(text), feeds)
+        np.testing.assert_array_equal(actual["y"], expected["y"], command)
+
+
+EXTRA_WINDOW = "kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1"
+
+
+@pytest.mark.parametrize("stored", [True, False])
+@pytest.mark.parametrize(
+    ("op", "opset", "commands"),
+    [
+        *((op, 19, ["opset 9", "opset 17", "opset 22"]) for op in ("AveragePool", "LpPool")),
+        ("MaxPool", 19, ["opset 9", "opset 21", "opset 22", "layout x nhwc; layout x nchw"]),
+        ("MaxPool", 19, ["precision float16 --keep-io", "simplify", "lower op:Softsign"]),
+        ("MaxPool", 22, ["opset 9", "opset 21"]),
+    ],
+)
+def test_window_that_only_the_old_checker_counts(op, opset, commands, stored, tmp_path):
+    """It makes 4 of 5 elements below opset 22, where runtimes make 3."""
+    body = f"p = {op} <{EXTRA_WINDOW}> (x)  s = Softsign(p)  y = Identity(s)"
+    original = parse(unary(opset, body, shape="1,2,5", result="?,?,?"))
+    source = write_model(tmp_path, infer_shapes(original) if stored else original)
+    validate(source)
+    for command in commands:
+        edit(source, tmp_path / "out.onnx", *command.split("; "))
+        assert_equivalent(tmp_path / "out.onnx", original, 1e-2)
+
+
+def test_window_that_the_checker_counts_for_a_call(tmp_path):
+    function = f"f (p) => (q) {{ q = MaxPool <{EXTRA_WINDOW}> (p) }}"
+    calls = "a = local.f(x)  b = Concat <axis = 2> (x, a)  y = local.f(b)"
+    original = parse(with_function(19, function, calls))
+    for opset in 9, 22:
+        source = write_model(tmp_path, infer_shapes(original))
+        edit(source, tmp_path / "out.onnx", f"opset {opset}")
+        assert_equivalent(tmp_path / "out.onnx", original)
+
+
+def test_ceil_mode_stays_where_all_count_alike(tmp_path):
+    text = unary(19, f"y = MaxPool <{EXTRA_WINDOW}> (x)", shape="1,2,6", result="1,2,4")
+    saved = edit(write_model(tmp_path, text), tmp_path / "out.onnx", "opset 21")
+    assert saved.graph.node == parse(text).graph.node
+
+
 def with_function(opset, function, calls):
     return f"""<ir_version: 9, opset_import: ["" : {opset}, "local" : 1]>
         g (float[N,3,4] x) => (float[?,?,?] y) {{ {calls} }}
@@ -395,6 +470,17 @@ def test_attention_mask_of_length_1(opset, target, tmp_path):
     feeds = {"q": np.zeros((1, 1, 2, 2), np.float32), "k": k, "m": np.zeros((2, 1), np.float32)}
     row = [2, 3] if opset == 23 else [0, 1]
     assert_close(execute(tmp_path / "out.onnx", feeds), {"y": np.float32([[[row, row]]])})
+
+
+@pytest.mark.parametrize(("opset", "target"), [(23, 24), (24, 23)])
+@pytest.mark.parametrize(("length", "notices"), [("N", 0), ("L", 1)])
+def test_attention_mask_of_symbolic_length(opset, target, length, notices, tmp_path):
+    inputs = f"float[1,1,2,2] q, float[1,1,N,2] k, float[2,{length}] m"
+    body = "[first] a = Attention(q, k, k, m)  y = Attention(a, k, k, m)"
+    source = write_model(tmp_path, model(opset, inputs, "float[1,1,2,2] y", body))
+    done = call(source, "-c", f"opset {target}", "-o", tmp_path / "out.onnx")
+    assert done.stderr.count("as long as the keys: 2, such as 'first'") == notices
+    assert operators(onnx.load(tmp_path / "out.onnx")) == {"Attention": 2}
 
 
 @pytest.mark.parametrize(("size", "expected"), [("3", [2, 0]), ("K", [1, 0])])

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "command/groups.h"
 #include "graph/names.h"
+#include "rewrite/opset.h"
 
 static Status need_rules(Document *document)
 {
@@ -141,6 +142,8 @@ static Status run_rewrite(Call *call)
     bool is_dry = arg_given(call, "--dry-run");
     TRY(need_rules(call->document));
     TRY(rules_apply(call->edit, call->document->rules, &request, &log));
+    if (log.count > 0 && !is_dry)
+        TRY(opset_settle_pools(call->edit));
     add_log(call, "matches", log);
     record_add_bool(call->reply, "dry_run", is_dry);
     call_summarize(call, "%s %s", is_dry ? "would rewrite" : "rewrote",
@@ -197,6 +200,8 @@ static Status run_lower(Call *call)
                     STR_ARG(operator_label(call->scratch, first.node->kind)),
                     STR_ARG(first.reason));
     }
+    if (outcome.lowered.count > 0)
+        TRY(opset_settle_pools(call->edit));
     add_log(call, "lowered", outcome.lowered);
     TRY(report_leftovers(call, &outcome));
     call_summarize(call, "lowered %s", call_count(call, outcome.lowered.count, "node"));

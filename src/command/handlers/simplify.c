@@ -2,6 +2,7 @@
 #include "rewrite/simplify.h"
 #include "command/groups.h"
 #include "graph/query.h"
+#include "rewrite/opset.h"
 
 static size_t count_nodes(const Model *model)
 {
@@ -15,6 +16,8 @@ static Status run_simplify(Call *call)
 {
     size_t before = count_nodes(call->model), mark = edit_mark(call->edit);
     TRY(simplify_model(call->edit, call->document->rules));
+    if (edit_mark(call->edit) != mark)
+        TRY(opset_settle_pools(call->edit));
     size_t after = count_nodes(call->model);
     record_add_int(call->reply, "nodes_before", (int64_t)before);
     record_add_int(call->reply, "nodes_after", (int64_t)after);

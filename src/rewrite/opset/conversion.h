@@ -17,10 +17,11 @@ typedef struct {
     Edit *edit;
     /* Facts are not refreshed: they describe the model as it was before its imports changed. */
     bool frozen;
-    PointerMap stand_ins; /* Facts for the values that steps have added. */
-    Map constants;        /* Lists of integers, so that each graph holds each one once. */
-    PointerMap calls;     /* From each function to a NodeList, filled on first use. */
-    uint64_t passed;      /* A bit for each element type that a call passes, filled with those. */
+    PointerMap stand_ins;   /* Facts for the values that steps have added. */
+    Map constants;          /* Lists of integers, so that each graph holds each one once. */
+    PointerMap calls;       /* From each function to a NodeList, filled on first use. */
+    uint64_t passed;        /* A bit for each element type that a call passes, filled with those. */
+    NodeList trusted_masks; /* Attention nodes whose masks were taken to cover the keys. */
     SchemaCache schemas;
 } Converter;
 
@@ -50,6 +51,7 @@ extern const Step axis_steps[], layer_steps[], math_steps[], pool_steps[], resha
     resize_steps[], tensor_steps[];
 
 Converter converter_new(Edit *edit, bool frozen);
+Conversion convert_begin(Converter *converter, Node *node, const Schema *source);
 /* Converts a node of the default domain that is written for `from` to its graph's opset. */
 MUST_CHECK Status convert_node(Converter *converter, Node *node, int64_t from);
 /* Whether the node reads an input of its function that some call leaves out. */
@@ -62,6 +64,12 @@ void convert_types(Conversion *c, const Schema *schema);
 void convert_to_common_float(Conversion *c);
 /* GroupNormalization-18 is deprecated, so below 21 it becomes other operators. */
 void expand_group_norm(Conversion *c);
+/* For a pool with ceil_mode: whether the checker can tell that rounding up starts a window past the
+ * input, and the form without ceil_mode. */
+bool pool_may_drop_window(Conversion *c);
+void pool_round_by_padding(Conversion *c);
+/* As opset_settle_pools(), for a model that is about to go to `target`. */
+MUST_CHECK Status settle_pools_for(Edit *edit, int64_t target);
 
 bool convert_failed(const Conversion *c);
 void convert_note(Conversion *c, Status status);

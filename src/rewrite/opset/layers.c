@@ -234,13 +234,22 @@ static Dim key_count(Conversion *c)
     return dim_add(past, fact_dim(convert_firm_fact(c, 1), -2));
 }
 
-/* From 24 a mask that is shorter than the keys is padded, where 23 broadcasts a length of 1. One of
- * symbolic length is taken to cover the keys, as ONNX Runtime demands at both. */
+/* Exports seldom prove that a mask of symbolic length covers the keys, and ONNX Runtime runs no
+ * other at either version. So the node stays whole, with a notice. */
+static void trust_mask(Conversion *c, Dim length)
+{
+    if (convert_input(c, 3) && !convert_failed(c) && dim_equal(length, key_count(c)) != TRUTH_YES)
+        convert_note(c, PUSH(c->edit->scratch, &c->converter->trusted_masks, c->node));
+}
+
+/* From 24 a mask that is shorter than the keys is padded, where 23 broadcasts a length of 1. */
 static void attention_mask_up(Conversion *c)
 {
     Dim length = fact_dim(convert_firm_fact(c, 3), -1);
     if (dim_is(length, 1) && !dim_is(key_count(c), 1))
         convert_refuse(c, "a mask of length 1 is padded there, not broadcast");
+    if (!dim_is_constant(length))
+        trust_mask(c, length);
 }
 
 static void attention_mask_down(Conversion *c)
@@ -249,6 +258,7 @@ static void attention_mask_down(Conversion *c)
     Truth covers = dim_equal(length, key_count(c));
     if (covers == TRUTH_NO || (covers == TRUTH_UNKNOWN && dim_is_constant(length)))
         convert_refuse(c, "a mask that may be shorter than the keys needs opset 24");
+    trust_mask(c, length);
 }
 
 const Step layer_steps[] = {

@@ -1,6 +1,11 @@
 /* Steps for arithmetic, comparisons, casts and quantisation. */
 #include "rewrite/opset/conversion.h"
 
+#include "format/payload.h"
+
+#include <float.h>
+#include <math.h>
+
 enum { OPSET_WITH_BROADCAST_EXTREMES = 8, OPSET_WITH_FLOAT_EQUAL = 11 };
 
 static const float HAMMING_ALPHA = 25.0F / 46;
@@ -65,6 +70,27 @@ static void relu_down(Conversion *c)
 
 static const char *const clip_bounds[] = {"min", "max"};
 
+/* An omitted bound is the largest finite number, so it clamps an infinity. Which number that is
+ * depends on the version: that of float below 11, and for float16 up to 12 in ONNX Runtime. */
+static void fill_bounds(Conversion *c, ElemType elem, double largest)
+{
+    if (convert_fact(c, convert_input(c, 0))->elem != elem)
+        return;
+    for (size_t i = 1; i <= 2; i++)
+        if (!convert_input(c, i))
+            convert_set_input(c, i, build_scalar(&c->b, elem, i == 1 ? -largest : largest));
+}
+
+static void half_clip_up(Conversion *c)
+{
+    fill_bounds(c, ELEM_FLOAT16, INFINITY);
+}
+
+static void half_clip_down(Conversion *c)
+{
+    fill_bounds(c, ELEM_FLOAT16, FLOAT16_MAX);
+}
+
 static void clip_up(Conversion *c)
 {
     for (size_t i = 0; i < COUNT_OF(clip_bounds); i++) {
@@ -74,12 +100,14 @@ static void clip_up(Conversion *c)
         convert_set_input(c, i + 1, build_scalar(&c->b, elem, convert_float(c, clip_bounds[i], 0)));
     }
     convert_unset(c, "min max");
+    fill_bounds(c, ELEM_DOUBLE, FLT_MAX);
 }
 
 static void clip_down(Conversion *c)
 {
     float bounds[2] = {0};
     bool constant = true;
+    fill_bounds(c, ELEM_DOUBLE, DBL_MAX);
     for (size_t i = 0; i < 2; i++)
         constant &= !convert_input(c, i + 1) || convert_get_float(c, i + 1, &bounds[i]);
     if (convert_input(c, 1) && convert_input(c, 2) && bounds[0] > bounds[1])
@@ -93,6 +121,7 @@ static void clip_down(Conversion *c)
     }
     if (c->target < OPSET_WITH_BROADCAST_EXTREMES || !elem_is_float(convert_elem(c, 0)))
         convert_refuse(c, "its bounds would have to be constants; set them with `const`");
+    fill_bounds(c, ELEM_FLOAT, FLT_MAX);
     Value *result = convert_input(c, 0);
     for (size_t i = 0; i < 2; i++)
         if (convert_input(c, i + 1))
@@ -273,6 +302,7 @@ const Step math_steps[] = {
     {11, "Clip", clip_up, clip_down},
     {11, "Equal", NULL, equal_down},
     {11, "Gemm", NULL, gemm_bias_down},
+    {12, "Clip", half_clip_up, half_clip_down},
     {12, "Clip Max Min", NULL, integer_extreme_down},
     {12, "GreaterOrEqual LessOrEqual", NULL, or_equal_down},
     {12, "Pow", NULL, pow_down},

@@ -209,7 +209,7 @@ static Status declare_scan_ranks(Edit *edit)
     return STATUS_OK;
 }
 
-static void give_notices(const Plan *plan)
+static void give_notices(const Plan *plan, NodeList trusted_masks)
 {
     Job *job = plan->edit->job;
     if (plan->decomposed > 0)
@@ -218,6 +218,13 @@ static void give_notices(const Plan *plan)
     if (plan->inlined > 0)
         job_notice(job, "functions inlined because their nodes convert only for a given call: %zu",
                    plan->inlined);
+    if (trusted_masks.count == 0)
+        return;
+    Str label = node_label(plan->edit->scratch, trusted_masks.items[0]);
+    job_notice(job,
+               "Attention nodes whose mask is taken to be as long as the keys: %zu, such as "
+               "'%.*s'; opset 23 broadcasts a shorter one, and 24 pads it",
+               trusted_masks.count, STR_ARG(label));
 }
 
 static Status convert_in_rounds(Plan *plan)
@@ -233,7 +240,7 @@ static Status convert_in_rounds(Plan *plan)
         TRY(convert_all(plan, &converter, &refused));
         if (refused.count == 0) {
             TRY(check_added_nodes(plan, first_id));
-            give_notices(plan);
+            give_notices(plan, converter.trusted_masks);
             return goes_down ? declare_scan_ranks(edit) : STATUS_OK;
         }
         edit_rollback_to(edit, mark);
@@ -254,6 +261,7 @@ Status opset_convert_model(Edit *edit, RuleSet *rules, int64_t target)
     int64_t ir = schema_ir_for_opset(STR(""), target);
     if (edit->model->header->ir_version < ir)
         TRY(ir_convert(edit, ir));
+    TRY(settle_pools_for(edit, target));
     Plan plan = {
         .edit = edit,
         .rules = rules ? rules : rules_new(),

@@ -244,6 +244,20 @@ Converter converter_new(Edit *edit, bool frozen)
     };
 }
 
+Conversion convert_begin(Converter *converter, Node *node, const Schema *source)
+{
+    return (Conversion){
+        .converter = converter,
+        .edit = converter->edit,
+        .arena = converter->edit->arena,
+        .node = node,
+        .original = node->kind,
+        .source = source,
+        .b = builder_before(converter->edit, node),
+        .target = node_opset(node),
+    };
+}
+
 Status convert_node(Converter *converter, Node *node, int64_t from)
 {
     if (!node->graph || !domain_is_default(node->kind->domain))
@@ -255,16 +269,7 @@ Status convert_node(Converter *converter, Node *node, int64_t from)
         return STATUS_OK;
 
     Edit *edit = converter->edit;
-    Conversion c = {
-        .converter = converter,
-        .edit = edit,
-        .arena = edit->arena,
-        .node = node,
-        .original = node->kind,
-        .source = source,
-        .b = builder_before(edit, node),
-        .target = target,
-    };
+    Conversion c = convert_begin(converter, node, source);
     size_t mark = edit_mark(edit);
     convert(&c, from);
     if (c.b.status != STATUS_REFUSED)

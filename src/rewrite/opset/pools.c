@@ -1,7 +1,7 @@
 /* Steps for the windows of AveragePool, LpPool and MaxPool. */
 #include "rewrite/opset/conversion.h"
 
-enum { OPSET_WITH_PADS_INPUT = 11, WINDOW_LIMIT = 1 << 20 };
+enum { OPSET_WITH_PADS_INPUT = 11, OPSET_WITH_AGREED_AVERAGE = 19, WINDOW_LIMIT = 1 << 20 };
 
 static void drop_plain_dilations(Conversion *c)
 {
@@ -125,6 +125,39 @@ static void refuse_overhang(Conversion *c)
         convert_refuse(c, "releases of ONNX Runtime differ on its last average, where ceil_mode "
                           "reaches past the padding; set count_include_pad=0 with `attr`, and "
                           "move any pads to a Pad node");
+}
+
+bool pool_may_drop_window(Conversion *c)
+{
+    const Fact *input = convert_fact(c, convert_input(c, 0));
+    size_t axes = convert_ints(c, "kernel_shape").count;
+    for (size_t i = 0; i < axes; i++) {
+        EndPadding end = end_padding(c, i, axes);
+        int64_t size = 0;
+        if (!end.drops_window)
+            continue;
+        /* The checker infers a function for each call. */
+        if (!dim_get(fact_dim(input, (int64_t)i + 2), &size)) {
+            if (graph_root(c->node->graph)->function)
+                return true;
+            continue;
+        }
+        int64_t stride = window_item(c, "strides", i, 1);
+        if (stride == 0)
+            return false;
+        /* How far the last element lies past the start of the last window that holds any. */
+        int64_t past = (size % stride + window_item(c, "pads", i, 0) + stride - 1) % stride;
+        if (past + end.given > end.needed)
+            return true;
+    }
+    return false;
+}
+
+void pool_round_by_padding(Conversion *c)
+{
+    if (c->source->since < OPSET_WITH_AGREED_AVERAGE)
+        refuse_overhang(c);
+    ceil_mode_to_padding(c);
 }
 
 const Step pool_steps[] = {
