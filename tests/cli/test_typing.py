@@ -255,3 +255,18 @@ def test_a_branch_that_no_longer_loads_goes(operand, width, command, tmp_path):
 def test_a_dead_branch_is_an_error_only_where_it_stops_loading(operand, status, tmp_path):
     text = SQUEEZE_IF_ONE.replace("OPERAND", operand).replace(",S]", ",3]")
     assert len(ask(write_model(tmp_path, text), "check", status=(status,))["problems"]) == status
+
+
+@pytest.mark.parametrize(
+    "length, command", [("5", "infer"), ("L", "dim L=5"), ("L", "type x float[1,1,5]")]
+)
+def test_a_pool_that_rounds_up_stays_valid_once_its_size_is_stored(length, command, tmp_path):
+    path = write_model(
+        tmp_path,
+        f"""g (float[1,1,{length}] x) => (float[?,?,?] y) {{
+          y = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x) }}""",
+    )
+    saved = edit(path, tmp_path / "out.onnx", command)
+    validate(tmp_path / "out.onnx")
+    feeds = {"x": -np.arange(5, dtype="f").reshape(1, 1, 5)}
+    assert_close(execute(saved, feeds), execute(path, feeds))
