@@ -5,6 +5,8 @@
 #include "command/arguments.h"
 #include "command/selector.h"
 #include "edit/settle.h"
+#include "graph/change.h"
+#include "rewrite/opset.h"
 
 static Status no_such_command(Shell *shell, Job *job, Str name)
 {
@@ -41,14 +43,32 @@ static Status prepare(Shell *shell, Job *job, Str line, Call *call, Str *name)
     return arguments_parse(call, words);
 }
 
+/* A size that is stored for an output is one that the checker can dispute. */
+static bool stores_new_output_types(const Graph *main, PortList former)
+{
+    for (size_t i = 0; i < main->outputs.count; i++)
+        if (i >= former.count ||
+            main->outputs.items[i].declaration->type != former.items[i].declaration->type)
+            return true;
+    return false;
+}
+
 /* Leaves any transaction open, and settled if all went well. */
 static Status perform(Call *call)
 {
-    if (call->command->kind == COMMAND_EDITS)
+    PortList outputs = {0};
+    if (call->command->kind == COMMAND_EDITS) {
         TRY(call_begin_edit(call));
+        TRY(graph_get_outputs(call->edit, call->model->main, &outputs));
+    }
     TRY(call->command->run(call));
     if (call->edit) {
         TRY(edit_settle(call->edit));
+        if (call->command->kind == COMMAND_EDITS &&
+            stores_new_output_types(call->model->main, outputs)) {
+            TRY(opset_settle_pools(call->edit));
+            TRY(edit_settle(call->edit));
+        }
         if (!call->has_script)
             call->script = arguments_replay(call);
     }

@@ -270,3 +270,17 @@ def test_a_pool_that_rounds_up_stays_valid_once_its_size_is_stored(length, comma
     validate(tmp_path / "out.onnx")
     feeds = {"x": -np.arange(5, dtype="f").reshape(1, 1, 5)}
     assert_close(execute(saved, feeds), execute(path, feeds))
+
+
+@pytest.mark.parametrize("command", ["cut --to p", "output add p", "cast y float16"])
+def test_a_pool_that_rounds_up_stays_valid_when_an_output_gets_its_size(command, tmp_path):
+    path = write_model(
+        tmp_path,
+        """g (float[1,1,5] x) => (float[?,?,?] y) {
+          p = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x)
+          y = Identity(p) }""",
+    )
+    saved = edit(path, tmp_path / "out.onnx", command)
+    validate(tmp_path / "out.onnx")
+    feeds = {"x": -np.arange(5, dtype="f").reshape(1, 1, 5)}
+    assert [result.tolist() for result in execute(saved, feeds).values()][-1] == [[[0, -1, -3]]]
