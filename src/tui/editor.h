@@ -25,7 +25,7 @@ typedef struct {
     Arena arena;
     Str text;
     bool highlighted;
-    Spot origin_spot; /* Where the cursor was when the prompt opened. */
+    Bookmark origin; /* Where the cursor was when the prompt opened. */
     size_t origin_row, origin_line;
 } Search;
 
@@ -73,9 +73,10 @@ struct Editor {
     size_t depth;
     View pane; /* Details of the front view's row, or a picker. */
     bool pane_active;
-    bool was_moved; /* By the last key, which did nothing else. */
-    Thrift thrift;  /* Of the frame that is being drawn. */
-    int rule_start; /* The column where the pane's rule began in the last frame. */
+    size_t unshown_keys; /* Handled since the last frame. */
+    bool was_moved;      /* By one of those. */
+    Thrift thrift;       /* Of the frame that is being drawn. */
+    int rule_start;      /* The column where the pane's rule began in the last frame. */
 
     Message message;
     Prompt prompt;

@@ -39,8 +39,12 @@ const Row *explorer_row(const Editor *editor)
     return cursor < outline->rows.count ? &outline->rows.items[cursor] : NULL;
 }
 
-/* What stands in for the cursor's spot once an edit has removed it: the nearest of the old rows
- * that is left. */
+Spot explorer_shown_spot(const Editor *editor)
+{
+    const Row *row = explorer_row(editor);
+    return row ? row->spot : (Spot){SPOT_NONE};
+}
+
 static Spot nearest_survivor(const Outline *outline, size_t cursor)
 {
     for (size_t distance = 0; distance < outline->rows.count; distance++) {
@@ -50,6 +54,20 @@ static Spot nearest_survivor(const Outline *outline, size_t cursor)
                 return outline->rows.items[rows[i]].spot;
     }
     return (Spot){SPOT_NONE};
+}
+
+/* What stands in for the cursor's spot once an edit has removed it: the nearest of the old rows
+ * that is left, which may lie beyond a part. */
+static Spot find_stand_in(const Explorer *explorer, size_t cursor)
+{
+    const Outline *outline = &explorer->outline;
+    Spot spot = nearest_survivor(outline, cursor);
+    if (spot.kind != SPOT_NONE || !outline->is_part)
+        return spot;
+    uint32_t row = NO_ROW;
+    for (; row == NO_ROW && cursor < outline->rows.count; cursor++)
+        row = outline_row_of(&explorer->whole, outline->rows.items[cursor].spot);
+    return nearest_survivor(&explorer->whole, row == NO_ROW ? 0 : row);
 }
 
 /* The rows that a part needs on each side of the cursor: a page, and the lanes that cross it. */
@@ -150,12 +168,12 @@ Status explorer_build(Editor *editor, View *view)
     Explorer *explorer = &editor->explorer;
     Spot spot = explorer->spot;
     if (spot.kind != SPOT_NONE && !spot_graph(spot))
-        spot = nearest_survivor(&explorer->outline, view->cursor);
+        spot = find_stand_in(explorer, view->cursor);
     if (spot_graph(spot))
         explorer->graph = spot_graph(spot);
     else if (!graph_is_in_model(explorer->graph))
         explorer->graph = editor->document->model->main;
-    Status status = build_outline(editor, spot_graph(spot) ? spot : (Spot){SPOT_NONE});
+    Status status = build_outline(editor, spot);
     view->count = explorer->outline.rows.count;
     view_renumber(view, row_near(&explorer->outline, spot));
     if (explorer->spot.kind == SPOT_NONE)
@@ -187,6 +205,30 @@ Status explorer_span(Editor *editor, Spot spot)
     return STATUS_OK;
 }
 
+Bookmark explorer_bookmark(const Editor *editor)
+{
+    const Explorer *explorer = &editor->explorer;
+    return (Bookmark){explorer->graph, explorer_shown_spot(editor), explorer->focus,
+                      explorer->range_start, explorer->revealed};
+}
+
+Status explorer_return(Editor *editor, Bookmark bookmark)
+{
+    Explorer *explorer = &editor->explorer;
+    View *view = &editor->views[0];
+    view->stale |= explorer->graph != bookmark.graph || explorer->revealed != bookmark.revealed ||
+                   explorer->focus.kind != bookmark.focus.kind ||
+                   !outline_spans(&explorer->outline, bookmark.spot);
+    explorer->graph = bookmark.graph;
+    explorer->spot = bookmark.spot;
+    explorer->focus = bookmark.focus;
+    explorer->range_start = bookmark.range_start;
+    explorer->revealed = bookmark.revealed;
+    TRY(view_refresh(editor, view));
+    view_jump_to(editor, view, outline_row_of(&explorer->outline, bookmark.spot));
+    return STATUS_OK;
+}
+
 Status explorer_reveal(Editor *editor, Spot spot)
 {
     Explorer *explorer = &editor->explorer;
@@ -213,7 +255,7 @@ Status explorer_reveal(Editor *editor, Spot spot)
 
 Status explorer_jump(Editor *editor, Spot spot)
 {
-    Spot from = editor->explorer.spot;
+    Spot from = explorer_shown_spot(editor);
     TRY(explorer_reveal(editor, spot));
     trail_push(&editor->explorer.jumps, from);
     editor_close_views(editor);
@@ -223,9 +265,9 @@ Status explorer_jump(Editor *editor, Spot spot)
 Status explorer_enter(Editor *editor, Graph *graph)
 {
     Explorer *explorer = &editor->explorer;
-    trail_push(&explorer->jumps, explorer->spot);
+    trail_push(&explorer->jumps, explorer_shown_spot(editor));
     if (graph->function)
-        trail_push(&explorer->calls, explorer->spot);
+        trail_push(&explorer->calls, explorer_shown_spot(editor));
     explorer->graph = graph;
     explorer->spot = explorer->range_start = (Spot){SPOT_NONE};
     editor_close_views(editor);

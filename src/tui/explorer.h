@@ -24,6 +24,13 @@ typedef struct {
     int room; /* That they were fitted to. */
 } Columns;
 
+/* The cursor, and all that a jump can change about the rows around it. */
+typedef struct {
+    Graph *graph;
+    Spot spot, focus, range_start;
+    Node *revealed;
+} Bookmark;
+
 /* A zeroed one starts at the top of the main graph. */
 typedef struct {
     Graph *graph;
@@ -49,9 +56,14 @@ void explorer_note_move(Editor *editor, View *view);
 
 /* The row under the graph view's cursor, or NULL in an empty graph. */
 const Row *explorer_row(const Editor *editor);
+/* That row's spot. It stands in for the explorer's own while that is hidden or removed. */
+Spot explorer_shown_spot(const Editor *editor);
 
-/* If the outline is a part that stops short of a spot in its graph, moves it and the cursor there.
- */
+Bookmark explorer_bookmark(const Editor *editor);
+/* The model must not have changed since. */
+MUST_CHECK Status explorer_return(Editor *editor, Bookmark bookmark);
+
+/* If the outline is a part that stops short of a spot, moves it and the cursor there. */
 MUST_CHECK Status explorer_span(Editor *editor, Spot spot);
 /* Puts the cursor on a spot in any graph, and gives it a row if it is hidden or folded. */
 MUST_CHECK Status explorer_reveal(Editor *editor, Spot spot);

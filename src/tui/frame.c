@@ -8,14 +8,14 @@
 #include "tui/traffic.h"
 #include "tui/tutor.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, LEAST_VIEW_LINES = 4, FOOTER_LINES = 2 };
 enum { LINES_BEFORE_PANE = 10, LINES_PER_PANE_LINE = 5, MOST_PANE_LINES = 12 };
 
-/* A step may send 700 bytes in a window of 80x24. Scrolling takes some, and the estimate can err.
- */
-enum { STEP_BYTES = 665, STEP_CELLS = 80 * 24 };
+/* A step may send 700 bytes at 80x24. Scrolling takes some, and the estimate can err. */
+enum { STEP_BYTES = 665, STEP_SLACK = 70, STEP_CELLS = 80 * 24 };
 
 /* A step is drawn with each of these in turn, until one is cheap enough. */
 static const Thrift thrifts[] = {
@@ -160,8 +160,9 @@ static void draw_body(Editor *editor)
     }
 }
 
-static void draw_all(Editor *editor, Pen *caret)
+static void draw_all(Editor *editor, Thrift thrift, Pen *caret)
 {
+    editor->thrift = thrift;
     pen_begin_frame();
     if (terminal_width() < LEAST_WIDTH || terminal_height() < LEAST_HEIGHT) {
         draw_too_small(&editor->job.scratch);
@@ -172,21 +173,30 @@ static void draw_all(Editor *editor, Pen *caret)
     }
 }
 
+/* Draws the fullest frame that fits the budget, and returns its estimated size. */
+static int draw_thriftily(Editor *editor, int budget, Pen *caret)
+{
+    int rule_start = editor->rule_start, bytes = INT_MAX;
+    for (size_t i = 0; i < COUNT_OF(thrifts) && bytes > budget; i++) {
+        editor->rule_start = rule_start;
+        draw_all(editor, thrifts[i], caret);
+        bytes = traffic_estimate();
+    }
+    return bytes;
+}
+
 void frame_draw(Editor *editor)
 {
     const View *front = editor_front_view(editor);
-    bool is_step = editor->was_moved && view_has_stepped(front);
+    bool is_step = editor->unshown_keys == 1 && editor->was_moved && view_has_stepped(front);
     int cells = max_int(terminal_width() * terminal_height(), STEP_CELLS);
-    int budget = (int)((int64_t)STEP_BYTES * cells / STEP_CELLS), rule_start = editor->rule_start;
+    int budget = (int)((int64_t)STEP_BYTES * cells / STEP_CELLS);
     Pen caret = {.y = -1};
     view_scroll_screen(front);
-    for (size_t i = 0; i < COUNT_OF(thrifts); i++) {
-        editor->thrift = thrifts[i];
-        editor->rule_start = rule_start;
-        draw_all(editor, &caret);
-        if (!is_step || traffic_estimate() <= budget)
-            break;
-    }
+    /* A step that uncovers much, as after a long message, gains nothing by leaving things out. */
+    if (!is_step || draw_thriftily(editor, budget, &caret) > budget + STEP_SLACK)
+        draw_all(editor, thrifts[0], &caret);
+    editor->unshown_keys = 0;
     editor->was_moved = false;
     pen_end_frame(caret.y >= 0 ? &caret : NULL);
 }

@@ -27,7 +27,7 @@ static bool is_plumbing(const IdSet *plumbing, const Node *node)
         if (input && !plumbing_has_value(plumbing, input))
             return false;
     }
-    if (node->inputs.count == 0 || node_subgraph(node, 0))
+    if (!node_input(node, 0) || node_subgraph(node, 0))
         return false;
     /* Looking positions up in a table is where data begins. */
     const Value *table = node_input(node, 0), *positions = node_input(node, 1);

@@ -26,7 +26,7 @@ Status search_run(Editor *editor, Query query)
 void search_open_prompt(Editor *editor)
 {
     Search *search = &editor->search;
-    search->origin_spot = editor->explorer.spot;
+    search->origin = explorer_bookmark(editor);
     search->origin_row = editor_active_view(editor)->cursor;
     search->origin_line = search->origin_row - editor_active_view(editor)->top;
     prompt_open(&editor->prompt, PROMPT_SEARCH, STR(""), STR(""));
@@ -35,16 +35,10 @@ void search_open_prompt(Editor *editor)
 static void return_to_origin(Editor *editor)
 {
     View *view = editor_active_view(editor);
-    Explorer *explorer = &editor->explorer;
-    Spot origin = editor->search.origin_spot;
-    if (view->class != &graph_view) {
+    if (view->class == &graph_view)
+        editor_report(editor, explorer_return(editor, editor->search.origin));
+    else
         view_jump_to(editor, view, editor->search.origin_row);
-    } else if (spot_graph(origin) == explorer->graph) {
-        editor_report(editor, explorer_span(editor, origin));
-        view_jump_to(editor, view, outline_row_of(&explorer->outline, origin));
-    } else if (spot_graph(origin)) {
-        editor_report(editor, explorer_reveal(editor, origin));
-    }
     view_put_cursor_on_line(view, editor->search.origin_line);
 }
 
@@ -57,6 +51,6 @@ Status search_follow_prompt(Editor *editor, PromptResult result)
         return STATUS_OK;
     }
     if (result == PROMPT_ACCEPTED && editor_active_view(editor)->class == &graph_view)
-        trail_push(&editor->explorer.jumps, editor->search.origin_spot);
+        trail_push(&editor->explorer.jumps, editor->search.origin.spot);
     return search_run(editor, (Query){str_trim(text), .skip_current = text.size == 0});
 }

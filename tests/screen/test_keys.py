@@ -50,6 +50,9 @@ def saved(terminal, folder):
         ("/Softmax; :delete op:Relu", "Softmax"),
         ("/Softmax; x; <Enter>", "attn/v/MatMul"),
         ("/Softmax; x; <Enter>; u", "Softmax"),
+        ("/Softmax; x; <Enter>; =/Leaky; <C-c>", "attn/v/MatMul"),
+        ("/Softmax; x; <Enter>; :goto leaky; <C-o>", "attn/v/MatMul"),
+        ("/Concat; =/tokens/Shape; <C-c>", "Concat"),
         ("w; /wv; l", "attn/v/MatMul"),
     ],
 )
@@ -57,6 +60,32 @@ def test_cursor(moves, row, tmp_path):
     with editing(tmp_path) as terminal:
         play(terminal, moves)
         expect_cursor(terminal, row)
+
+
+@pytest.mark.parametrize(
+    ("model", "moves", "text"),
+    [
+        (NETWORK, "jj; Z", "Softmax"),
+        (NETWORK, "jj", "Concat"),
+        (NESTED, "j; f", "flag"),
+        (NESTED, "j; v; j", "doubling"),
+    ],
+    ids=["folds", "hidden", "focus", "range"],
+)
+def test_a_cancelled_search_leaves_no_trace(model, moves, text, tmp_path):
+    with editing(tmp_path, model) as terminal:
+        play(terminal, f"{moves}; =X")
+        before = terminal.expect("X does nothing")
+        terminal.type(f"/{text}")
+        expect_cursor(terminal, text)
+        play(terminal, "<C-c>; =X")
+        assert terminal.expect("X does nothing") == before
+
+
+def test_a_node_without_its_input_does_not_hide_what_follows(tmp_path):
+    with editing(tmp_path) as terminal:
+        play(terminal, "j; :connect . 0 ''")
+        terminal.expect("[+]", "Softmax")
 
 
 def test_into_and_out_of_subgraphs_and_functions(tmp_path):

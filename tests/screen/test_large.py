@@ -56,8 +56,9 @@ def test_the_count_of_rows_comes_in_the_next_pause(tmp_path):
         ("Z" + "j" * 302, ("Fold  l300",)),
         ("jjzGZ", ("14000 of", "Output  v3500", "l3499/in/Relu")),
         ("/l3000/abs\rfgjj", ("focus", "/l0/in/Relu")),
+        ("/l3000/add\r:cut --to v2900\r", ("Add-14  /l2899/Add",)),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_keys_that_come_before_the_pause(keys, shown, tmp_path):
     with editing(tmp_path, LAYERED) as terminal:

@@ -52,6 +52,25 @@ def test_a_step_onto_a_problem_shows_all_of_it(tmp_path):
     assert sum(b"`lower`" in frame for frame in frames) == 2
 
 
+@pytest.mark.parametrize(
+    ("keys", "shown"), [("wj", "deviation"), ("xj", "output  y"), ("\x0cj", "from Sum")]
+)
+def test_a_step_that_is_typed_ahead_gets_a_full_frame(keys, shown, tmp_path):
+    with editing(tmp_path, crowded(100, "layer")) as terminal:
+        play(terminal, "jj; =X")
+        terminal.expect("X does nothing")
+        terminal.type(keys)
+        terminal.expect(shown, absent=("X does nothing",))
+
+
+def test_a_step_that_clears_a_long_message_gets_a_full_frame(tmp_path):
+    with editing(tmp_path, crowded(100, "layer")) as terminal:
+        play(terminal, f"jj; /{'nowhere ' * 150}")
+        terminal.expect("nothing matches", "Quit")
+        terminal.press("j")
+        terminal.expect("from Sum", absent=("nowhere",))
+
+
 def test_a_long_edge_is_lit_whole_where_the_budget_allows(tmp_path):
     with editing(tmp_path, chain(30)) as terminal:
         terminal.press("G")

@@ -15,8 +15,7 @@ static Status build(Editor *editor, View *view)
 
 static Status find(Editor *editor, View *view, Query query, bool *found)
 {
-    const Row *row = explorer_row(editor);
-    Spot start = row ? row->spot : (Spot){SPOT_NONE}, match;
+    Spot start = explorer_shown_spot(editor), match;
     (void)view;
     TRY(scan_model(&editor->job.scratch, editor->explorer.graph, start, query, &match));
     *found = match.kind != SPOT_NONE;
