@@ -38,7 +38,8 @@ static const Param *next_operand(const Param *param)
     return param && param->name ? param : NULL;
 }
 
-/* A word after one or more of a list may belong to the list or to the operand that follows it. */
+/* A word after one or more of a list may belong to the list or to the operand that follows it.
+ * Before any of it is typed the latter is meant, as after "attr . ". */
 static Status offer_for_last_word(Candidates *found, const Command *command)
 {
     WordList words = found->words;
@@ -54,9 +55,12 @@ static Status offer_for_last_word(Candidates *found, const Command *command)
         else if (operand)
             operand = next_operand(operand + 1);
     }
-    if (option || operand)
-        TRY(candidates_for_param(found, option ? option : operand));
-    return !option && following ? candidates_for_param(found, following) : STATUS_OK;
+    if (option)
+        return candidates_for_param(found, option);
+    if (following)
+        TRY(candidates_for_param(found, following));
+    bool is_settled = found->typed.size == 0 && found->starting.count > 0;
+    return operand && !is_settled ? candidates_for_param(found, operand) : STATUS_OK;
 }
 
 static Status offer_options(Candidates *found, const Command *command)

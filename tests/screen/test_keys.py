@@ -219,6 +219,8 @@ def test_completion(tmp_path):
             ("rename dim \t", "rename dim batch"),
             ("delete op:Soft\t", "delete op:Softmax"),
             ("delete Leaky\t", "delete /block/conv/LeakyRelu"),
+            ("attr op:Softmax \t", "attr op:Softmax axis="),
+            ("attr op:Conv /stem\t", "attr op:Conv /stem/Relu"),
             ("attr op:Conv dil\t", "attr op:Conv dilations="),
             ("attr op:Conv auto_pad=V\t", "attr op:Conv auto_pad=VALID"),
             ("optype op:Relu Sigm\t", "optype op:Relu Sigmoid"),
