@@ -4,6 +4,7 @@ After a change that is meant, run with UPDATE_SCREENS=1 and read the difference.
 """
 
 import os
+import re
 import time
 from pathlib import Path
 
@@ -71,3 +72,11 @@ def test_whole_screen(name, tmp_path):
 
 def test_every_screen_has_a_case():
     assert {path.stem for path in SCREENS.iterdir()} == set(CASES)
+
+
+def test_the_summary_counts_at_sizes_that_the_model_can_run_at(tmp_path):
+    model = "g (float[n] x) => (float[?,4] y) <int64[2] to = {-1, 4}> { y = Reshape(x, to) }"
+    with editing(tmp_path, model) as terminal:
+        terminal.press("i")
+        size = re.search(r"Counted at n=(\d+)", terminal.expect("Counted at", absent=("Left out",)))
+    assert int(size[1]) % 4 == 0

@@ -1,5 +1,6 @@
 /* The model at a glance: versions, interface, and where its cost lies. */
 #include "graph/query.h"
+#include "runtime/choose.h"
 #include "shape/cost.h"
 #include "tui/run.h"
 #include "tui/search.h"
@@ -104,22 +105,31 @@ static void add_cost_table(Listing *listing, const char *heading, Str caveat, Co
     }
 }
 
+/* Counts what the `cost` command does. */
+static Status count_costs(Editor *editor, Arena *arena, CostReport *report)
+{
+    const Document *document = editor->document;
+    NodeList nodes = {0};
+    BindingList sizes = {0};
+    EACH_NODE_DEEP (node, document->model->main)
+        if (!facts_never_runs(document->facts, node->graph))
+            TRY(PUSH(&editor->job.scratch, &nodes, node));
+    TRY(sizes_choose(&editor->job, &editor->job.scratch, document->model, document->facts, &sizes));
+    return cost_report(document->facts, arena, nodes, sizes, report);
+}
+
 static Status add_costs(Editor *editor, Listing *listing)
 {
     Arena *arena = &listing->arena;
-    NodeList nodes = {0};
     CostReport report;
     Buffer caveat = {.arena = arena};
-    EACH_NODE_DEEP (node, editor->document->model->main)
-        TRY(PUSH(&editor->job.scratch, &nodes, node));
-    TRY(cost_report(editor->document->facts, arena, nodes, (BindingList){0}, &report));
-
+    TRY(count_costs(editor, arena, &report));
     for (size_t i = 0; i < report.sizes.count; i++)
         buffer_format(&caveat, "%s %.*s=%lld%s", i ? "," : "Counted at",
                       STR_ARG(report.sizes.items[i].symbol), (long long)report.sizes.items[i].size,
                       i + 1 == report.sizes.count ? ". " : "");
     if (report.total.uncounted > 0)
-        buffer_format(&caveat, "Left out for unknown sizes: %s.",
+        buffer_format(&caveat, "Left out for unknown or impossible sizes: %s.",
                       text_plural(arena, (size_t)report.total.uncounted, "node").data);
     add_cost_table(listing, "Cost by operator", buffer_str(&caveat), report.by_operator,
                    &report.total);
