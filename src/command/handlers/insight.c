@@ -100,9 +100,12 @@ static Str rounded_count(Page *page, int64_t count)
     size_t unit = 0;
     if (count < 10000)
         return str_format(page->arena, "%lld", (long long)count);
-    for (count /= 100; count >= 10000; count /= 1000)
+    double scaled = (double)count / 1000;
+    while (scaled >= 999.95) {
+        scaled /= 1000;
         unit++;
-    return str_format(page->arena, "%d.%d%c", (int)(count / 10), (int)(count % 10), units[unit]);
+    }
+    return str_format(page->arena, "%.1f%c", scaled, units[unit]);
 }
 
 /* A sum that lacks some of its nodes is only a lower bound. */
