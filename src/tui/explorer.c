@@ -100,8 +100,10 @@ static Status build_whole(Editor *editor, bool gives_way)
     Focus focus;
     OutlineSpec spec = outline_spec(editor, &focus);
     spec.job = gives_way ? &editor->job : NULL;
-    if (spec.focus)
-        TRY(focus_find(&focus, &editor->job.scratch, explorer->focus));
+    if (spec.focus) {
+        TRY(focus_begin(&focus, &editor->job.scratch, explorer->focus));
+        TRY(focus_complete(&focus, spec.job));
+    }
     TRY(outline_build(&explorer->outline, &spec));
     if (explorer->graph->node_count >= MANY_NODES) {
         outline_free(&explorer->whole);

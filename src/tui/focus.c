@@ -1,83 +1,85 @@
 /* Finds a focus at once by its edges, or bit by bit along the order of the nodes. */
 #include "tui/focus.h"
 
-#include "edit/reach.h"
 #include "graph/query.h"
 
-/* The nodes that the search starts from: `up` is one or none. */
-static Status find_seeds(Arena *arena, Spot spot, NodeList *up, NodeList *down)
+enum { NODES_BETWEEN_REPORTS = 1024 };
+
+/* Takes NULL. */
+static Status add_node(Focus *focus, FocusSide *side, Node *node)
 {
-    Node *node = spot.node ? spot.node : spot.value->producer;
-    if (spot.kind == SPOT_INPUT) {
-        EACH_USE (use, spot.value)
-            if (use_reader(use))
-                TRY(PUSH(arena, down, use_reader(use)));
-    } else if (node) {
-        TRY(PUSH(arena, up, node));
-        *down = spot.kind == SPOT_NODE ? *up : *down;
-    }
+    if (!node || id_set_has(&side->found, node->id))
+        return STATUS_OK;
+    TRY(id_set_add(&side->found, node->id));
+    return PUSH(focus->arena, &side->nodes, node);
+}
+
+static Status add_users(Focus *focus, const Value *value)
+{
+    if (value)
+        EACH_USE (use, value)
+            TRY(add_node(focus, &focus->descendants, use_reader(use)));
     return STATUS_OK;
 }
 
-static Status mark(Focus *focus, Arena *arena, NodeList ancestors, NodeList descendants)
+static Status follow_edges(Focus *focus, FocusSide *side, const Node *node)
 {
-    *focus = (Focus){.ancestors.arena = arena, .descendants.arena = arena};
-    TRY(nodes_mark(ancestors, &focus->ancestors));
-    return nodes_mark(descendants, &focus->descendants);
-}
-
-Status focus_find(Focus *focus, Arena *arena, Spot spot)
-{
-    NodeList up = {0}, down = {0}, ancestors = {0}, descendants = {0};
-    TRY(find_seeds(arena, spot, &up, &down));
-    TRY(reach_ancestors(arena, up, &ancestors));
-    TRY(reach_descendants(arena, down, &descendants));
-    return mark(focus, arena, ancestors, descendants);
+    focus->reads.count = 0;
+    if (side->upward)
+        TRY(node_collect_reads(focus->arena, node, &focus->reads));
+    for (size_t i = 0; i < focus->reads.count; i++)
+        if (focus->reads.items[i])
+            TRY(add_node(focus, side, focus->reads.items[i]->producer));
+    for (size_t i = 0; !side->upward && i < node->outputs.count; i++)
+        TRY(add_users(focus, node->outputs.items[i]));
+    return STATUS_OK;
 }
 
 Status focus_begin(Focus *focus, Arena *arena, Spot spot)
 {
-    NodeList up = {0}, down = {0};
-    TRY(find_seeds(arena, spot, &up, &down));
-    TRY(mark(focus, arena, up, down));
-    focus->above = up.count ? up.items[0] : NULL;
-    focus->below = spot.kind == SPOT_INPUT ? spot.value->graph->first : spot.node;
+    Node *maker = spot.node ? spot.node : spot.value->producer;
+    *focus = (Focus){arena, {{arena}, .next = maker, .upward = true}, {{arena}, .next = spot.node}};
+    if (spot.kind == SPOT_INPUT) {
+        focus->descendants.next = spot.value->graph->first;
+        return add_users(focus, spot.value);
+    }
+    TRY(add_node(focus, &focus->ancestors, maker));
+    return add_node(focus, &focus->descendants, spot.node);
+}
+
+static Status complete_side(Focus *focus, FocusSide *side, Job *job)
+{
+    for (size_t i = 0; i < side->nodes.count; i++) {
+        if (job && i % NODES_BETWEEN_REPORTS == 0)
+            TRY(job_progress(job, "focusing", 0, 0));
+        TRY(follow_edges(focus, side, side->nodes.items[i]));
+    }
+    side->next = NULL;
     return STATUS_OK;
 }
 
-static Status add_producers(Focus *focus, const Node *node)
+Status focus_complete(Focus *focus, Job *job)
 {
-    focus->reads.count = 0;
-    TRY(node_collect_reads(focus->ancestors.arena, node, &focus->reads));
-    for (size_t i = 0; i < focus->reads.count; i++)
-        if (focus->reads.items[i] && focus->reads.items[i]->producer)
-            TRY(id_set_add(&focus->ancestors, focus->reads.items[i]->producer->id));
-    return STATUS_OK;
+    TRY(complete_side(focus, &focus->ancestors, job));
+    return complete_side(focus, &focus->descendants, job);
 }
 
-static Status add_users(Focus *focus, const Node *node)
+static bool is_short_of(const FocusSide *side, const Node *node)
 {
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i])
-            EACH_USE (use, node->outputs.items[i])
-                if (use_reader(use))
-                    TRY(id_set_add(&focus->descendants, use_reader(use)->id));
-    return STATUS_OK;
+    return side->next &&
+           (side->upward ? side->next->order > node->order : side->next->order < node->order);
 }
 
-static Status look_as_far_as(Focus *focus, const Node *node)
+static bool side_has(Focus *focus, FocusSide *side, const Node *node)
 {
-    for (; focus->above && focus->above->order > node->order; focus->above = focus->above->prev)
-        if (id_set_has(&focus->ancestors, focus->above->id))
-            TRY(add_producers(focus, focus->above));
-    for (; focus->below && focus->below->order < node->order; focus->below = focus->below->next)
-        if (id_set_has(&focus->descendants, focus->below->id))
-            TRY(add_users(focus, focus->below));
-    return STATUS_OK;
+    for (; is_short_of(side, node); side->next = side->upward ? side->next->prev : side->next->next)
+        if (id_set_has(&side->found, side->next->id) &&
+            follow_edges(focus, side, side->next) != STATUS_OK)
+            return false;
+    return id_set_has(&side->found, node->id);
 }
 
 bool focus_has(Focus *focus, const Node *node)
 {
-    return look_as_far_as(focus, node) == STATUS_OK &&
-           (id_set_has(&focus->ancestors, node->id) || id_set_has(&focus->descendants, node->id));
+    return side_has(focus, &focus->ancestors, node) || side_has(focus, &focus->descendants, node);
 }

@@ -2,19 +2,29 @@
 #ifndef ONNXED_TUI_FOCUS_H
 #define ONNXED_TUI_FOCUS_H
 
+#include "base/job.h"
 #include "base/map.h"
 #include "tui/spot.h"
 
+/* What has been found on one side of the spot. */
 typedef struct {
-    IdSet ancestors, descendants; /* Node ids. */
-    Node *above, *below;          /* The next nodes to look at, up and down from the spot. */
+    IdSet found;    /* Node ids. */
+    NodeList nodes; /* The same, in the order that they were found. */
+    Node *next;     /* To be looked at, in the order of the graph. */
+    bool upward;
+} FocusSide;
+
+typedef struct {
+    Arena *arena;
+    FocusSide ancestors, descendants;
     ValueList reads;
 } Focus;
 
-MUST_CHECK Status focus_find(Focus *focus, Arena *arena, Spot spot);
 /* Leaves the work to focus_has(), which looks only as far from the spot as it is asked. In a graph
  * that is not sorted, that can miss nodes. */
 MUST_CHECK Status focus_begin(Focus *focus, Arena *arena, Spot spot);
+/* Finds them all, straight after focus_begin(). `job`, if set, can cancel it. */
+MUST_CHECK Status focus_complete(Focus *focus, Job *job);
 
 /* A failure marks the arena. */
 bool focus_has(Focus *focus, const Node *node);

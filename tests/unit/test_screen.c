@@ -130,7 +130,8 @@ static void assert_part_matches_whole(Job *job, OutlineSpec spec, Spot centre, b
     Outline whole = {0}, part = {0};
     Focus focus;
     spec.focus = is_focused ? &focus : NULL;
-    assert_int_equal(focus_find(&focus, &job->scratch, centre), STATUS_OK);
+    assert_int_equal(focus_begin(&focus, &job->scratch, centre), STATUS_OK);
+    assert_int_equal(focus_complete(&focus, NULL), STATUS_OK);
     assert_int_equal(outline_build(&whole, &spec), STATUS_OK);
     assert_int_equal(focus_begin(&focus, &job->scratch, centre), STATUS_OK);
     size_t rows = 2 * (size_t)(PAGE + spec.edge_length);
