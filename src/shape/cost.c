@@ -292,6 +292,14 @@ static Str common_prefix(NodeList nodes)
     }
 }
 
+Status cost_collect_nodes(const Facts *facts, Arena *arena, const Graph *graph, NodeList *nodes)
+{
+    EACH_NODE_DEEP (node, graph)
+        if (!facts_never_runs(facts, node->graph))
+            TRY(PUSH(arena, nodes, node));
+    return STATUS_OK;
+}
+
 Status cost_report(const Facts *facts, Arena *arena, NodeList nodes, BindingList given,
                    CostReport *report)
 {

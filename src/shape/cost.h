@@ -23,6 +23,10 @@ typedef struct {
     BindingList sizes;    /* The size taken for each symbol that was met. */
 } CostReport;
 
+/* Appends the nodes of a graph and its subgraphs, but for those that are proven never to run. */
+MUST_CHECK Status cost_collect_nodes(const Facts *facts, Arena *arena, const Graph *graph,
+                                     NodeList *nodes);
+
 /* Counts a subgraph's nodes once, if they are listed, and a call as its function's body. Symbols
  * of the inputs that `given` lacks count as 1, and others as unknown. The report lies in `arena`.
  */

@@ -75,9 +75,7 @@ static Status run_cost(Call *call)
     NodeList nodes = arg_nodes(call, "NODES");
     const Graph *graph = call->scope ? call->scope : call->model->main;
     if (!arg_given(call, "NODES"))
-        EACH_NODE_DEEP (node, graph)
-            if (!facts_never_runs(facts, node->graph))
-                TRY(PUSH(call->scratch, &nodes, node));
+        TRY(cost_collect_nodes(facts, call->scratch, graph, &nodes));
     CostReport report;
     BindingList chosen = {COPY_ARRAY(call->scratch, given.items, given.count), given.count};
     NEED(chosen.items);

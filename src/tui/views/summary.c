@@ -111,9 +111,7 @@ static Status count_costs(Editor *editor, Arena *arena, CostReport *report)
     const Document *document = editor->document;
     NodeList nodes = {0};
     BindingList sizes = {0};
-    EACH_NODE_DEEP (node, document->model->main)
-        if (!facts_never_runs(document->facts, node->graph))
-            TRY(PUSH(&editor->job.scratch, &nodes, node));
+    TRY(cost_collect_nodes(document->facts, &editor->job.scratch, document->model->main, &nodes));
     TRY(sizes_choose(&editor->job, &editor->job.scratch, document->model, document->facts, &sizes));
     return cost_report(document->facts, arena, nodes, sizes, report);
 }
