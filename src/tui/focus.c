@@ -38,7 +38,11 @@ static Status follow_edges(Focus *focus, FocusSide *side, const Node *node)
 Status focus_begin(Focus *focus, Arena *arena, Spot spot)
 {
     Node *maker = spot.node ? spot.node : spot.value->producer;
-    *focus = (Focus){arena, {{arena}, .next = maker, .upward = true}, {{arena}, .next = spot.node}};
+    *focus = (Focus){
+        .arena = arena,
+        .ancestors = {.found.arena = arena, .next = maker, .upward = true},
+        .descendants = {.found.arena = arena, .next = spot.node},
+    };
     if (spot.kind == SPOT_INPUT) {
         focus->descendants.next = spot.value->graph->first;
         return add_users(focus, spot.value);
